@@ -1,0 +1,64 @@
+PYTHON ?= python3
+DATA_DIR ?= datasets
+# Further flags for the train-* targets, such as FLAGS=--run=runs/mine.
+FLAGS ?=
+
+VENV := .venv
+PY := $(VENV)/bin/python
+
+.PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
+	train-gma-cpu ablations scores bench reproduce
+
+demo: $(VENV)/.small
+	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
+
+install: $(VENV)/.train
+
+test: $(VENV)/.dev
+	$(PY) -m pytest
+
+test-arm: $(VENV)/.dev
+	tests/arm-root build/arm "$(PY)"
+	$(PY) -m pytest -m arm
+
+lint: $(VENV)/.dev
+	$(PY) -m ruff check
+	$(PY) -m ruff format --check
+	$(PY) -m mypy
+
+train-msrab: RECIPE = lmnet_msrab
+train-msrab-cpu: RECIPE = lmnet_msrab_cpu
+train-edge: RECIPE = edge_duts
+train-gma: RECIPE = gma_duts
+train-gma-cpu: RECIPE = gma_duts_cpu
+train-msrab train-msrab-cpu train-edge train-gma train-gma-cpu: $(VENV)/.train
+	$(PY) -m lmnet_tf.train --flagfile=experiments/$(RECIPE).flags --data_dir="$(DATA_DIR)" $(FLAGS)
+
+ablations: $(VENV)/.train
+	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"
+
+scores: $(VENV)/.dev
+	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+
+bench: $(VENV)/.dev
+	$(PY) -m experiments.speed --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+
+reproduce: $(VENV)/.train
+	$(PY) -m experiments.reproduce
+
+$(PY):
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.small: setup.py | $(PY)
+	$(PY) -m pip install --quiet -e .
+	touch $@
+
+$(VENV)/.train: setup.py | $(PY)
+	$(PY) -m pip install --quiet -e ".[train]"
+	touch $@
+
+# The two references that the tests compare with pin other builds of OpenCV and NumPy.
+$(VENV)/.dev: setup.py | $(PY)
+	$(PY) -m pip install --quiet -e ".[train,heic,dev]"
+	$(PY) -m pip install --quiet --no-deps mediapipe==1.5.0 pysodmetrics==1.6.2
+	touch $@

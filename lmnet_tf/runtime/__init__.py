@@ -1,0 +1,1 @@
+"""Reading pictures, running a .tflite model, and using its answer. Needs no TensorFlow."""

@@ -1,0 +1,46 @@
+"""Finds the file behind a model's name: a bundled name, a run folder, or a path."""
+
+from pathlib import Path
+
+from lmnet_tf.errors import LMNetError
+
+DEFAULT_MODEL = "lmnet-edge"
+BUNDLED = ("lmnet-edge", "lmnet")
+BEST_CHECKPOINT = "best.keras"
+RUNS = Path("runs")
+SAMPLES = Path(__file__).parent.parent / "samples"
+
+_WEIGHTS = Path(__file__).parent.parent / "weights"
+
+
+def model_path(model: str | Path, bundled_suffix: str) -> Path:
+    """A .keras or .tflite file. A run folder stands for its best checkpoint."""
+    name = model or DEFAULT_MODEL
+    if name in BUNDLED:
+        return _WEIGHTS / f"{name}{bundled_suffix}"
+    path = Path(name)
+    if (path / BEST_CHECKPOINT).is_file():
+        return path / BEST_CHECKPOINT
+    if path.is_dir():
+        raise LMNetError(f"{path} has no {BEST_CHECKPOINT}; give a run that has finished an epoch")
+    if not path.is_file():
+        raise LMNetError(
+            f"no model {str(name)!r}; give {', '.join(BUNDLED)}, a run folder, "
+            "or a .keras or .tflite file"
+        )
+    return path
+
+
+def keras_path(model: str | Path) -> Path:
+    """The Keras file of a model that is to be trained or exported."""
+    path = model_path(model, ".keras")
+    if path.suffix != ".keras":
+        raise LMNetError(f"{path} cannot be trained or exported; give its run or its .keras file")
+    return path
+
+
+def newest_run() -> Path | None:
+    """The run below runs/ that last saved a best checkpoint."""
+    checkpoints = RUNS.glob(f"*/{BEST_CHECKPOINT}")
+    newest = max(checkpoints, key=lambda path: path.stat().st_mtime_ns, default=None)
+    return newest.parent if newest else None

@@ -1,0 +1,74 @@
+"""Measures a model's latency, memory and arithmetic."""
+
+import math
+import resource
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from lmnet_tf.runtime.detection import Detection
+from lmnet_tf.runtime.network import Network
+from lmnet_tf.runtime.pictures import Picture, Pixels
+
+_WARM_UP = 3
+
+
+def milliseconds(work: Callable[[], object], runs: int) -> list[float]:
+    """The time of each of `runs` calls, after a few that warm up."""
+    times = []
+    for _ in range(_WARM_UP + runs):
+        start = time.perf_counter()
+        work()
+        times.append(1000 * (time.perf_counter() - start))
+    return times[_WARM_UP:]
+
+
+def multiply_adds(content: bytes) -> int:
+    """Of the convolutions and matrix products in a .tflite file."""
+    model, kinds, total = schema.Model.GetRootAs(content), schema.BuiltinOperator, 0
+    graph = model.Subgraphs(0)
+    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+        kind = model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()
+        if kind in (kinds.CONV_2D, kinds.DEPTHWISE_CONV_2D, kinds.FULLY_CONNECTED):
+            kernel, output = (
+                graph.Tensors(index).ShapeAsNumpy().tolist()
+                for index in (operator.Inputs(1), operator.Outputs(0))
+            )
+            total += math.prod(kernel) * math.prod(output[:-1])
+    return total
+
+
+def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
+    """Times each stage of the way from `rgb` to its full-size map."""
+    framing, picture, marks = network.framing, Picture(rgb), []
+    for _ in range(_WARM_UP + runs):
+        start = time.perf_counter()
+        framed = framing.frame(rgb)
+        after_framing = time.perf_counter()
+        output = network(framed)
+        after_network = time.perf_counter()
+        Detection(picture, framing.crop(output, picture.size)).saliency  # noqa: B018
+        marks.append((start, after_framing, after_network, time.perf_counter()))
+    stages = 1000 * np.diff(marks[_WARM_UP:]).T
+    times = zip(
+        ("framing", "network", "upscaling", "total"), (*stages, stages.sum(axis=0)), strict=True
+    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+    return {
+        **network.description,
+        "input_size": framing.size,
+        "picture_size": picture.size,
+        "milliseconds": {
+            name: {"median": float(np.median(ms)), "p99": float(np.percentile(ms, 99))}
+            for name, ms in times
+        },
+        "peak_memory_mb": peak / 1e6,
+        "file_mb": len(network.content) / 1e6,
+        "multiply_adds": multiply_adds(network.content),
+    }

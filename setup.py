@@ -1,0 +1,46 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="lmnet_tf",
+    version="0.1.0",
+    description="Salient object detection for robots: Keras training, TFLite inference",
+    python_requires=">=3.10",
+    packages=find_packages(include=["lmnet_tf", "lmnet_tf.*"]),
+    package_data={"lmnet_tf": ["py.typed", "samples/*", "weights/*"]},
+    include_package_data=False,
+    install_requires=[
+        "absl-py>=2.0",
+        "ai-edge-litert>=2.1",
+        "flatbuffers>=24",
+        "numpy>=1.23.2",
+        "opencv-python-headless>=4.11",
+        "pillow>=11.3",
+        "tqdm>=4.60",
+    ],
+    extras_require={
+        "heic": ["pillow-heif"],
+        "train": [
+            "filelock",
+            "huggingface_hub",
+            "importlib_resources",  # tensorflow-datasets needs it and does not say so.
+            "keras>=3.16,<4",
+            "matplotlib>=3.6",
+            "py-cpuinfo",
+            "safetensors",
+            "scipy",
+            "tensorboard",
+            "tensorflow>=2.22,<2.23",
+            "tensorflow-datasets>=4.9.10,<5",
+        ],
+        "dev": [
+            "hypothesis",
+            "mypy",
+            "onnxruntime",
+            "pytest",
+            "ruff",
+            "scikit-image",
+            "scikit-learn",
+        ],
+    },
+    entry_points={"console_scripts": ["lmnet = lmnet_tf.__main__:main"]},
+)
