@@ -1,0 +1,113 @@
+"""Imports timm's ImageNet weights into an encoder, accounting for every tensor on both sides."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from lmnet_tf.errors import LMNetError
+
+Tensors = dict[str, NDArray[Any]]
+
+
+def _mobilenet_names(stage: int, block: int, part: str) -> tuple[str, str]:
+    if stage == 0:
+        return "conv_stem", "bn1"
+    order = (
+        {"expand": "pw", "dw": "dw", "project": "pwl"}
+        if stage > 1
+        else {"dw": "dw", "project": "pw"}
+    )
+    prefix = f"blocks.{stage - 1}.{block}"
+    if part in ("squeeze", "excite"):
+        return f"{prefix}.se.conv_{'reduce' if part == 'squeeze' else 'expand'}", ""
+    return f"{prefix}.conv_{order[part]}", f"{prefix}.bn{list(order).index(part) + 1}"
+
+
+def _resnet_names(stage: int, block: int, part: str) -> tuple[str, str]:
+    if stage == 0:
+        return "conv1", "bn1"
+    prefix = f"layer{stage}.{block}"
+    if part == "shortcut":
+        return f"{prefix}.downsample.0", f"{prefix}.downsample.1"
+    return f"{prefix}.{part}", f"{prefix}.bn{part[-1]}"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Weights on huggingface.co (Apache-2.0).
+
+    `names` gives timm's names for a convolution and its norm; `left_out` lists what we do not use.
+    """
+
+    repository: str
+    revision: str
+    names: Callable[[int, int, str], tuple[str, str]]
+    left_out: tuple[str, ...]
+
+
+MOBILENET_V2 = Origin(
+    "timm/mobilenetv2_100.ra_in1k",
+    "5afa12513b048c79b9147a5d210e9bdc50035481",
+    _mobilenet_names,
+    ("conv_head.", "bn2.", "classifier."),
+)
+MOBILENET_V3 = Origin(
+    "timm/mobilenetv3_large_100.ra_in1k",
+    "96f46a1c52932f27492dff66c72378eb99b443a7",
+    _mobilenet_names,
+    ("blocks.5.2.", "blocks.6.", "conv_head.", "classifier."),
+)
+RESNET50 = Origin(
+    "timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", _resnet_names, ("fc.",)
+)
+
+_PARTS = ("weight", "bias", "running_mean", "running_var")
+
+
+def read_tensors(origin: Origin, path: Path | None = None) -> Tensors:
+    """timm's tensors, from a local model.safetensors or else from the hub."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        if path is None:
+            path = Path(
+                hf_hub_download(origin.repository, "model.safetensors", revision=origin.revision)
+            )
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise LMNetError(
+            f"no ImageNet weights from {path or 'huggingface.co'} ({type(error).__name__}); get "
+            f"model.safetensors of {origin.repository} and give its path as --imagenet_file"
+        ) from None
+
+
+def import_encoder(model: keras.Model, origin: Origin, tensors: Tensors) -> None:
+    """Fills every encoder layer of `model`."""
+    unused = {
+        k for k in tensors if not k.startswith(origin.left_out) and not k.endswith("_tracked")
+    }
+    for layer in model.layers:
+        place = re.fullmatch(r"encoder_(\d+)_(\d+)_([a-z0-9]+)(_bn)?", layer.name)
+        if not place or not layer.weights:
+            continue
+        conv, norm = origin.names(int(place[1]), int(place[2]), place[3])
+        keys = [f"{norm if place[4] else conv}.{part}" for part in _PARTS[: len(layer.weights)]]
+        axes = (2, 3, 0, 1) if isinstance(layer, keras.layers.DepthwiseConv2D) else (2, 3, 1, 0)
+        try:
+            layer.set_weights(
+                [t.transpose(axes) if t.ndim == 4 else t for t in (tensors[k] for k in keys)]
+            )
+        except (KeyError, ValueError):
+            raise LMNetError(
+                f"{keys[0]} is absent or misshapen; give {origin.repository}"
+            ) from None
+        unused -= set(keys)
+    if unused:
+        raise LMNetError(f"{min(unused)} has no place in the encoder; give {origin.repository}")

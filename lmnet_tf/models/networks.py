@@ -1,0 +1,74 @@
+"""Builds, saves and loads whole networks.
+
+A network takes RGB 0..255 of any size. Its first output is the logits, at the input's size;
+any others are coarse logits for training.
+"""
+
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import keras
+
+from lmnet_tf.errors import LMNetError
+from lmnet_tf.files import replacing
+from lmnet_tf.models import imagenet
+from lmnet_tf.models.edge import edge
+from lmnet_tf.models.gma import gma_network
+from lmnet_tf.models.layers import Preprocess, ResizeLike, Tensor
+from lmnet_tf.models.lmnet import lmnet
+
+
+@dataclass(frozen=True)
+class Architecture:
+    body: Callable[[Tensor], list[Tensor]]
+    framing: str = "pad"
+    encoder: imagenet.Origin = imagenet.MOBILENET_V2
+
+
+ARCHITECTURES = {
+    "lmnet": Architecture(lmnet),
+    "lmnet-bs": Architecture(partial(lmnet, contrast=False, refine=False)),
+    "lmnet-msc": Architecture(partial(lmnet, refine=False)),
+    "lmnet-1x1": Architecture(partial(lmnet, separable=False)),
+    "lmnet-gma": Architecture(partial(lmnet, gma=True)),
+    "lmnet-edge": Architecture(edge, "stretch", imagenet.MOBILENET_V3),
+    "gma": Architecture(gma_network, "stretch", imagenet.RESNET50),
+}
+
+
+def build(architecture: str, size: int) -> keras.Model:
+    """An untrained network, meant for inputs of `size` x `size`."""
+    if architecture not in ARCHITECTURES:
+        known = ", ".join(ARCHITECTURES)
+        raise LMNetError(f"no architecture is named {architecture!r}; choose from {known}")
+    chosen = ARCHITECTURES[architecture]
+    rgb = keras.Input((None, None, 3), name="image")
+    logits, *sides = chosen.body(Preprocess((size, size), chosen.framing, name="preprocess")(rgb))
+    return keras.Model(rgb, [ResizeLike(name="logits")([logits, rgb]), *sides], name=architecture)
+
+
+def preprocessing(model: keras.Model) -> Preprocess:
+    """The layer that knows the network's input size and framing."""
+    layer: Preprocess = model.get_layer("preprocess")
+    return layer
+
+
+def save(model: keras.Model, path: Path) -> None:
+    with replacing(path) as draft:
+        model.save(draft)
+
+
+def load(path: Path) -> keras.Model:
+    """Loads a .keras file without running any code that it holds."""
+    try:
+        if not zipfile.is_zipfile(path):
+            raise ValueError("not a whole .keras archive")
+        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+        preprocessing(model)
+    except (ValueError, TypeError, KeyError, OSError, AttributeError, zipfile.BadZipFile) as error:
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise LMNetError(f"{path}: refused ({cause}); give a model that lmnet_tf trained") from None
+    return model
