@@ -1,0 +1,1 @@
+"""Picture and mask pairs, the public data sets, and the training pipeline."""

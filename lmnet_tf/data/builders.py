@@ -1,0 +1,165 @@
+"""tensorflow-datasets builders. Importing this module registers the six sets with `tfds.load`."""
+
+import copy
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, ClassVar
+
+import cv2
+import numpy as np
+import tensorflow_datasets as tfds
+from filelock import FileLock
+
+from lmnet_tf.data import catalog
+from lmnet_tf.data.archives import fingerprint
+from lmnet_tf.data.pairs import Pair, inspect, refuse
+from lmnet_tf.runtime.framing import resize, shrunk
+from lmnet_tf.runtime.masks import read_mask
+from lmnet_tf.runtime.pictures import Picture, Pixels
+
+
+def _png(pixels: Pixels) -> io.BytesIO:
+    return io.BytesIO(cv2.imencode(".png", pixels)[1].tobytes())
+
+
+def _example(pair: Pair, longest: int) -> dict[str, Any]:
+    picture, mask = Picture(pair.image), read_mask(pair.mask)
+    size = shrunk(picture.size, longest)
+    if size == picture.size and picture.plain_jpeg:
+        image = io.BytesIO(picture.plain_jpeg)
+    else:
+        image = _png(resize(picture.preview(max(size)), size)[..., ::-1])
+    return {"name": ascii(pair.name)[1:-1], "image": image, "mask": _png(resize(mask, size))}
+
+
+class _PairBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """Examples of `name`, `image` (RGB) and `mask` (0..255), upright and of one size."""
+
+    VERSION = tfds.core.Version("1.0.0")
+    longest = 1 << 16
+
+    def _info(self) -> Any:
+        features = {
+            "name": tfds.features.Text(),
+            "image": tfds.features.Image(shape=(None, None, 3)),
+            "mask": tfds.features.Image(shape=(None, None, 1)),
+        }
+        return tfds.core.DatasetInfo(
+            builder=self,
+            features=tfds.features.FeaturesDict(features),
+            supervised_keys=("image", "mask"),
+            disable_shuffling=True,
+        )
+
+    def _generate_examples(self, pairs: Sequence[Pair]) -> Iterator[tuple[int, dict[str, Any]]]:
+        for index, pair in enumerate(pairs):
+            yield index, _example(pair, self.longest)
+
+
+class _PublicSet(_PairBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """A set of the catalog. The user's archives or folders go in the download's `manual_dir`."""
+
+    MANUAL_DOWNLOAD_INSTRUCTIONS = "Archives or folders in manual_dir are used as they are."
+    key: ClassVar[str]
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+        cache = Path(dl_manager.download_dir)
+        try:
+            store = catalog.Store(Path(dl_manager.manual_dir), cache)
+        except AssertionError:  # How tensorflow-datasets says that manual_dir is empty.
+            store = catalog.Store(cache / "manual", cache)
+        return {
+            split: self._generate_examples(catalog.load_pairs(self.key, split, store))
+            for split in catalog.SETS[self.key]
+        }
+
+
+class MsraB(_PublicSet):
+    """MSRA-B (Liu et al., 2007; masks by Jiang et al., 2013)."""
+
+    key = "msra-b"
+
+
+class HkuIs(_PublicSet):
+    """HKU-IS (Li and Yu, 2015)."""
+
+    key = "hku-is"
+
+
+class Ecssd(_PublicSet):
+    """ECSSD (Shi et al., 2016)."""
+
+    key = "ecssd"
+
+
+class PascalS(_PublicSet):
+    """PASCAL-S (Li et al., 2014)."""
+
+    key = "pascal-s"
+
+
+class DutOmron(_PublicSet):
+    """DUT-OMRON (Yang et al., 2013)."""
+
+    key = "dut-omron"
+
+
+class Duts(_PublicSet):
+    """DUTS (Wang et al., 2017)."""
+
+    key = "duts"
+
+
+class _Prepared(_PairBuilder, skip_registration=True):  # type: ignore[call-arg]
+    """Any pairs, as one split."""
+
+    name = "pairs"
+
+    def __init__(self, pairs: Sequence[Pair], longest: int, folder: Path) -> None:
+        self.pairs, self.longest = pairs, longest
+        super().__init__(data_dir=folder, file_format="array_record")
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+        return {"pairs": self._generate_examples(self.pairs)}
+
+
+class Examples:
+    """Pairs, read in any order from a prepared copy on disk with no side above `longest`.
+
+    The copy is named after the files' paths, sizes and times, so an edit makes a new one.
+    """
+
+    def __init__(self, pairs: Sequence[Pair], longest: int, cache_dir: Path) -> None:
+        self.fingerprint = fingerprint(path for pair in pairs for path in (pair.image, pair.mask))
+        folder = cache_dir / "prepared" / f"{self.fingerprint}-{longest}"
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):
+            builder = _Prepared(pairs, longest, folder)
+            if not builder.is_prepared():
+                refuse(inspect(pairs))
+                print(f"preparing {len(pairs)} pairs in {folder}", flush=True)
+                tfds.disable_progress_bar()
+                with redirect_stdout(io.StringIO()):
+                    builder.download_and_prepare()
+        encoded = dict.fromkeys(("image", "mask"), tfds.decode.SkipDecoding())
+        self._records = builder.as_data_source("pairs", decoders=encoded)
+        self._indices = range(len(pairs))
+
+    def part(self, indices: range) -> "Examples":
+        """Some of these examples."""
+        part = copy.copy(self)
+        part._indices = indices
+        return part
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: int) -> tuple[Pixels, Pixels]:
+        record = self._records[self._indices[index]]
+        rgb, mask = (np.frombuffer(record[part], np.uint8) for part in ("image", "mask"))
+        return (
+            cv2.imdecode(rgb, cv2.IMREAD_COLOR_RGB),
+            cv2.imdecode(mask, cv2.IMREAD_GRAYSCALE),
+        )

@@ -1,0 +1,126 @@
+"""Matches pictures with masks by name, and checks them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lmnet_tf.errors import LMNetError
+from lmnet_tf.files import walk
+from lmnet_tf.parallel import default_threads, ordered_map
+from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
+from lmnet_tf.runtime.pictures import SUFFIXES, Picture
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A picture and its mask. `name` is their path without the suffix."""
+
+    name: str
+    image: Path
+    mask: Path
+
+
+def by_name(folder: Path, suffixes: Collection[str] = SUFFIXES) -> dict[str, list[Path]]:
+    """The files below `folder`, by their path without the suffix."""
+    if not folder.is_dir():
+        raise LMNetError(f"{folder}: no such folder; check the path")
+    named = defaultdict(list)
+    for path in walk(folder, suffixes):
+        named[path.relative_to(folder).with_suffix("").as_posix()].append(path)
+    return named
+
+
+def _masks_by_name(folder: Path, suffixes: Collection[str]) -> dict[str, list[Path]]:
+    """Of files with one name, the PNG is the mask: DUTS has stray JPEGs among its masks."""
+    return {
+        name: [path for path in paths if path.suffix.lower() == ".png"] or paths
+        for name, paths in by_name(folder, suffixes).items()
+    }
+
+
+def masks_alone(folder: Path) -> list[Pair]:
+    """Pairs for scoring saved maps, where each mask stands in for its picture."""
+    masks = _masks_by_name(folder, SUFFIXES)
+    refuse(
+        [
+            f"{paths[0]} and {paths[1]}: one name; rename one"
+            for paths in masks.values()
+            if paths[1:]
+        ]
+    )
+    if not masks:
+        raise LMNetError(f"{folder}: no masks; check the path")
+    return [Pair(name, paths[0], paths[0]) for name, paths in masks.items()]
+
+
+def match(
+    images: Path,
+    masks: Path,
+    image_suffixes: Collection[str] = SUFFIXES,
+    mask_suffixes: Collection[str] = SUFFIXES,
+) -> tuple[list[Pair], list[str]]:
+    """The pairs in two folders, and a line for each file that has no single partner.
+
+    In one folder, the masks are its PNG files.
+    """
+    if images.resolve() == masks.resolve():
+        image_suffixes, mask_suffixes = set(image_suffixes) - {".png"}, {".png"}
+    pictures, truths = by_name(images, image_suffixes), _masks_by_name(masks, mask_suffixes)
+    pairs, problems = [], []
+    for name in sorted(pictures.keys() | truths.keys()):
+        found, wanted = pictures.get(name, []), truths.get(name, [])
+        if not wanted:
+            problems += [f"{path}: no mask of that name in {masks}" for path in found]
+        elif not found:
+            problems += [f"{path}: nothing of that name in {images}" for path in wanted]
+        elif len(found) > 1 or len(wanted) > 1:
+            problems.append(
+                f"{', '.join(map(str, found + wanted))}: one name; rename the extra file"
+            )
+        else:
+            pairs.append(Pair(name, found[0], wanted[0]))
+    if not pairs and not problems:
+        problems.append(f"{images}: no pictures; check the path")
+    return pairs, problems
+
+
+def size_mismatch(pair: Pair, picture: Sequence[int], mask: Sequence[int]) -> str:
+    """The line that reports a mask of the wrong size."""
+    return f"{pair.mask}: {mask[1]}x{mask[0]}, but {pair.image} is {picture[1]}x{picture[0]}"
+
+
+def _inspect(pair: Pair) -> tuple[list[str], bool]:
+    """What is wrong with a pair, and whether its mask shows an object."""
+    problems = []
+    try:
+        picture = Picture(pair.image)
+        picture.preview(1)
+    except LMNetError as error:
+        problems.append(str(error))
+    try:
+        mask = read_mask(pair.mask)
+    except LMNetError as error:
+        return [*problems, str(error)], False
+    if not problems and mask.shape != picture.size:
+        problems.append(size_mismatch(pair, picture.size, mask.shape))
+    return problems, bool(mask.max() > OBJECT_ABOVE)
+
+
+def inspect(pairs: Sequence[Pair]) -> list[str]:
+    """Reads every pair; gives a line for each file that is unreadable or wrongly sized."""
+    problems, any_object = [], False
+    for lines, has_object in ordered_map(_inspect, pairs, default_threads()):
+        problems += lines
+        any_object |= has_object
+    if pairs and not problems and not any_object:
+        return [f"every mask is empty (nothing above {OBJECT_ABOVE} of 255); draw objects in white"]
+    return problems
+
+
+def refuse(problems: Sequence[str]) -> None:
+    """Raises one report of all the problems, if there are any."""
+    if len(problems) == 1:
+        raise LMNetError(problems[0])
+    if problems:
+        raise LMNetError("\n  ".join([f"{len(problems)} problems; mend or remove:", *problems]))

@@ -1,0 +1,60 @@
+"""The tf.data pipeline. A batch depends on the seed and step alone, so runs resume exactly."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from lmnet_tf.data import augment
+from lmnet_tf.data.builders import Examples
+from lmnet_tf.runtime.framing import Framing
+from lmnet_tf.runtime.pictures import Pixels
+
+
+@lru_cache(maxsize=4)
+def _order(count: int, seed: int, epoch: int) -> NDArray[Any]:
+    return np.random.default_rng([seed, epoch]).permutation(count)
+
+
+@dataclass(frozen=True)
+class Stream:
+    """An endless, shuffled and augmented run of examples, cut into batches."""
+
+    examples: Examples
+    batch_size: int
+    seed: int = 0
+    augmentations: tuple[str, ...] = ()
+    empty_share: float = 0
+
+    def _example(self, position: int, framing: Framing) -> augment.Example:
+        epoch, place = divmod(position, len(self.examples))
+        example = self.examples[int(_order(len(self.examples), self.seed, epoch)[place])]
+        random = np.random.default_rng([self.seed, epoch, place, 1])
+        if random.random() < self.empty_share:
+            example = augment.empty_scene(example, random)
+        for name in self.augmentations:
+            example = augment.AUGMENTATIONS[name](example, random)
+        return framing.frame(example[0]), framing.frame(example[1])
+
+    def dataset(self, steps: range, framing: Framing, context: Any) -> Any:
+        """For each step, the share of the batch for each replica of the worker in `context`."""
+        size = context.get_per_replica_batch_size(self.batch_size)
+        replicas = context.num_replicas_in_sync // context.num_input_pipelines
+        offset = context.input_pipeline_id * replicas * size
+
+        def load(index: int) -> tuple[Pixels, Pixels]:
+            step, replica = divmod(int(index), replicas)
+            first = step * self.batch_size + offset + replica * size
+            rgb, masks = zip(*(self._example(first + i, framing) for i in range(size)), strict=True)
+            return np.stack(rgb), np.stack(masks)[..., None]
+
+        def batch(index: Any) -> tuple[Any, Any]:
+            rgb, masks = tf.numpy_function(load, [index], (tf.uint8, tf.uint8), stateful=False)
+            shape = (size, *framing.size)
+            return tf.ensure_shape(rgb, (*shape, 3)), tf.ensure_shape(masks, (*shape, 1))
+
+        indices = tf.data.Dataset.range(steps.start * replicas, steps.stop * replicas)
+        return indices.map(batch, num_parallel_calls=tf.data.AUTOTUNE).prefetch(4 * replicas)
