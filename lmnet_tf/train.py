@@ -1,0 +1,63 @@
+"""Trains a model. Started again, a run goes on from its last checkpoint.
+
+python -m lmnet_tf.train --images=DIR --masks=DIR [--init=MODEL] [--run=DIR]
+python -m lmnet_tf.train --flagfile=experiments/lmnet_msrab.flags [--run=DIR] [--data_dir=DIR]
+"""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from absl import flags
+
+from lmnet_tf import cli
+from lmnet_tf.extras import start_tensorflow
+from lmnet_tf.training.recipe import Recipe
+
+FLAGS = flags.FlagValues()
+flags.DEFINE_string(
+    "run", None, "Run folder. Default: runs/<name>-<recipe's hash>.", flag_values=FLAGS
+)
+cli.define_store(FLAGS)
+flags.DEFINE_string(
+    "imagenet_file", None, "Local copy of timm's model.safetensors.", flag_values=FLAGS
+)
+flags.DEFINE_float("checkpoint_seconds", 120, "Time between checkpoints.", flag_values=FLAGS)
+
+_DEFINE: dict[type, Any] = {
+    str: flags.DEFINE_string,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    bool: flags.DEFINE_boolean,
+    tuple: flags.DEFINE_list,
+}
+for _field in fields(Recipe):
+    _choices = ", ".join(_field.metadata["choices"])
+    _meaning = _field.metadata["help"] + (f" From: {_choices}." if _choices else "")
+    _default = list(_field.default) if isinstance(_field.default, tuple) else _field.default
+    _DEFINE[type(_field.default)](_field.name, _default, _meaning, flag_values=FLAGS)
+
+
+def _train(_: list[str]) -> None:
+    recipe = Recipe(**{f.name: type(f.default)(FLAGS[f.name].value) for f in fields(Recipe)})
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    start_tensorflow("training")
+    from lmnet_tf.data.catalog import Store
+    from lmnet_tf.training.run import Places, Run
+
+    places = Places(
+        run=FLAGS.run and Path(FLAGS.run),
+        store=Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)),
+        imagenet_file=FLAGS.imagenet_file and Path(FLAGS.imagenet_file),
+        checkpoint_seconds=FLAGS.checkpoint_seconds,
+    )
+    Run(recipe, places).train()
+
+
+def main() -> None:
+    cli.run(_train, FLAGS, __doc__)
+
+
+if __name__ == "__main__":
+    main()

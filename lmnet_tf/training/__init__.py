@@ -1,0 +1,1 @@
+"""Recipes, losses, optimizers and the training run."""

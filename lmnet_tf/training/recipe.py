@@ -1,0 +1,102 @@
+"""Everything that decides what a run learns. Each field is a flag of `train`."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from lmnet_tf.errors import LMNetError
+
+STRIDE = 32  # Input sizes are multiples of the encoders' largest stride.
+
+
+def _setting(default: Any, meaning: str, choices: tuple[str, ...] = (), least: float = 0) -> Any:
+    return field(default=default, metadata={"help": meaning, "choices": choices, "least": least})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults fine-tune a trained model on a few hundred pairs."""
+
+    architecture: str = _setting("", "Network to build on ImageNet weights, in place of --init.")
+    init: str = _setting("", "Model to start from: a bundled name, a run folder or a .keras file.")
+    images: str = _setting("", "Folder of your pictures.")
+    masks: str = _setting("", "Folder of their masks, matched by name.")
+    datasets: tuple[str, ...] = _setting((), "Public sets to train on, as name or name:split.")
+    validation: tuple[str, ...] = _setting((), "Public sets to validate on, as name or name:split.")
+    holdout: float = _setting(0.15, "Without --validation: the share of pairs held out, up to 500.")
+
+    sizes: tuple[str, ...] = _setting(
+        (), "Input sizes, for equal parts of the run; the last is kept."
+    )
+    augment: tuple[str, ...] = _setting(
+        ("flip", "crop", "colour"),
+        "Changes to each pair.",
+        ("flip", "crop", "warp", "colour", "camera"),
+    )
+    empty_share: float = _setting(0.05, "Share of the examples that are turned into empty scenes.")
+    batch_size: int = _setting(8, "Examples in a step, over all devices.", least=1)
+    epochs: float = _setting(20.0, "Passes over the data.")
+    seed: int = _setting(0, "Seeds the new weights, the order and the augmentation.")
+
+    loss: str = _setting("structure", "What is minimised.", ("cross_entropy", "iou", "structure"))
+    optimizer: str = _setting("adam", "How it is minimised.", ("adam", "rmsprop"))
+    beta2: float = _setting(0.99, "Adam's decay of squared gradients.")
+    learning_rate: float = _setting(5e-4, "Peak rate.")
+    encoder_rate_scale: float = _setting(0.2, "The encoder's rate, as a share of that.")
+    weight_decay: float = _setting(0.0, "L2 penalty on kernels.")
+    warmup_steps: int = _setting(20, "Steps over which the rate rises from zero.")
+    decay: float = _setting(
+        0.0, "Factor on the rate every --decay_epochs; 0 falls steadily to zero."
+    )
+    decay_epochs: int = _setting(1, "Epochs between two such steps.", least=1)
+
+    frozen_stages: tuple[str, ...] = _setting(
+        ("4",),
+        "Encoder stages left as they are, the stem counting as one; for equal parts of the run.",
+    )
+    frozen_norm: str = _setting(
+        "all", "Where BatchNorm keeps its statistics.", ("none", "encoder", "all")
+    )
+    lanes: int = _setting(2, "Parts of a batch that a CPU works on side by side.", least=1)
+    mixed_precision: bool = _setting(True, "Compute in bfloat16 on processors that have it.")
+
+    def __post_init__(self) -> None:
+        for name, setting in self.__dataclass_fields__.items():
+            value = getattr(self, name)
+            choices, least = setting.metadata["choices"], setting.metadata["least"]
+            if choices and not set(value if isinstance(value, tuple) else [value]) <= set(choices):
+                raise LMNetError(f"--{name} takes {', '.join(choices)}; got {value!r}")
+            if isinstance(value, int | float) and not least <= value < float("inf"):
+                raise LMNetError(f"--{name} must be {least} or more; got {value}")
+        rules = {
+            "give --images and --masks, or a --flagfile from experiments/": (
+                bool(self.images) == bool(self.masks) and bool(self.images or self.datasets)
+            ),
+            "give --architecture or --init, not both": not (self.architecture and self.init),
+            "--architecture needs --sizes, such as --sizes=256": self.sizes
+            or not self.architecture,
+            f"--sizes takes multiples of {STRIDE}, such as 256": all(
+                size.isdecimal() and int(size) and int(size) % STRIDE == 0 for size in self.sizes
+            ),
+            "--frozen_stages takes whole numbers, such as 4": (
+                self.frozen_stages and all(count.isdecimal() for count in self.frozen_stages)
+            ),
+            "--holdout must lie between 0 and 1": 0 < self.holdout < 1,
+            "--empty_share must be below 1": self.empty_share < 1,
+            "--epochs must be above 0": self.epochs > 0,
+        }
+        for message, holds in rules.items():
+            if not holds:
+                raise LMNetError(message)
+
+    def flagfile(self) -> str:
+        """The recipe, as a file that `--flagfile` reads."""
+        values = {k: ",".join(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        return "".join(f"--{name}={value}\n" for name, value in values.items())
+
+    def rate(self, step: int, steps: int) -> float:
+        """The learning rate at `step` of `steps`."""
+        warmup = min(1, (step + 1) / max(self.warmup_steps, 1))
+        if self.decay:
+            falls = int(step / steps * self.epochs + 1e-9) // self.decay_epochs
+            return self.learning_rate * warmup * self.decay**falls
+        return float(self.learning_rate * warmup * (1 - step / steps) ** 0.9)

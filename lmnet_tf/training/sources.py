@@ -1,0 +1,55 @@
+"""Gathers what a recipe starts from: its network, and its training and validation pairs."""
+
+import hashlib
+from pathlib import Path
+
+import keras
+
+from lmnet_tf.data import catalog
+from lmnet_tf.data.pairs import Pair, inspect, match, refuse
+from lmnet_tf.errors import LMNetError
+from lmnet_tf.models import imagenet, networks
+from lmnet_tf.runtime.model_files import keras_path
+from lmnet_tf.training.recipe import Recipe
+
+_MOST_HELD_OUT = 500
+
+
+def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
+    keras.utils.set_random_seed(recipe.seed)
+    if not recipe.architecture:
+        model = networks.load(keras_path(recipe.init))
+        if recipe.sizes:
+            networks.preprocessing(model).size = (int(recipe.sizes[-1]), int(recipe.sizes[-1]))
+        return model
+    model = networks.build(recipe.architecture, int(recipe.sizes[-1]))
+    origin = networks.ARCHITECTURES[recipe.architecture].encoder
+    imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
+    return model
+
+
+def hold_out(pairs: list[Pair], share: float) -> tuple[list[Pair], list[Pair]]:
+    """Training and validation pairs. The names alone decide, so every run holds out the same."""
+    if len(pairs) < 2:
+        raise LMNetError("one pair is too few to train and validate on; give more")
+    ranked = sorted(pairs, key=lambda pair: hashlib.sha256(ascii(pair.name).encode()).digest())
+    count = min(max(1, int(share * len(pairs))), _MOST_HELD_OUT)
+    return ranked[count:], ranked[:count]
+
+
+def split_pairs(recipe: Recipe, store: catalog.Store) -> tuple[list[Pair], list[Pair]]:
+    """The recipe's training and validation pairs."""
+
+    def public(references: tuple[str, ...], split: str) -> list[Pair]:
+        chosen = [catalog.parse(reference, split) for reference in references]
+        return [pair for name, part in chosen for pair in catalog.load_pairs(name, part, store)]
+
+    pairs = public(recipe.datasets, "train")
+    if recipe.images:
+        own, problems = match(Path(recipe.images), Path(recipe.masks))
+        if problems:
+            refuse(problems + inspect(own))
+        pairs += own
+    if recipe.validation:
+        return pairs, public(recipe.validation, "validation")
+    return hold_out(pairs, recipe.holdout)
