@@ -1,0 +1,1 @@
+"""Conversion to TFLite, and checks of the result."""

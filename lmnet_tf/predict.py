@@ -1,0 +1,85 @@
+"""Finds salient objects in pictures, folders, videos, cameras (0, /dev/video0) and streams (rtsp://...).
+
+python -m lmnet_tf.predict INPUT... --out=DIR [--model=M] [--write=map,mask,cutout,overlay,objects]
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from absl import flags
+
+from lmnet_tf import cli
+from lmnet_tf.errors import LMNetError
+from lmnet_tf.extras import muted
+from lmnet_tf.parallel import default_threads
+
+FLAGS = flags.FlagValues()
+flags.DEFINE_string(
+    "out", None, "Folder for the results, or - for objects on standard output.", flag_values=FLAGS
+)
+cli.define_model(FLAGS)
+flags.DEFINE_list(
+    "write",
+    None,
+    "From: map, mask, cutout, overlay, objects. Default: mask,cutout,overlay.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_float(
+    "threshold", 0.5, "Saliency above which a pixel is object.", 0, 1, flag_values=FLAGS
+)
+flags.DEFINE_float(
+    "smooth", 0, "In video, the share of the previous map to keep.", 0, 0.99, flag_values=FLAGS
+)
+cli.define_threads(FLAGS)
+
+
+def _predict(sources: list[str]) -> None:
+    if not sources or not FLAGS.out:
+        raise LMNetError("give an input and --out, as in: predict photo.jpg --out=results")
+    # OpenCV's and FFmpeg's own messages repeat ours, and can show a stream's password.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    from lmnet_tf.detector import Detector
+    from lmnet_tf.runtime.plan import IMAGE_KINDS, plan, prepare
+    from lmnet_tf.runtime.predicting import Output, predict
+
+    folder = None if FLAGS.out == "-" else Path(FLAGS.out)
+    known = [*IMAGE_KINDS, "objects"] if folder else ["objects"]
+    kinds = FLAGS.write or (["mask", "cutout", "overlay"] if folder else known)
+    if not set(kinds) <= set(known):
+        raise LMNetError(
+            f"with --out={FLAGS.out}, --write takes {', '.join(known)}; got {','.join(kinds)}"
+        )
+    images = tuple(kind for kind in IMAGE_KINDS if kind in kinds)
+    jobs, problems = plan(sources)
+    for problem in problems:
+        print(f"error: {problem}", file=sys.stderr)
+    if not jobs:
+        sys.exit(1)
+
+    # Many frames go fastest one to a core; a single or live one goes fastest on all cores.
+    threads = FLAGS.threads or default_threads()
+    workers = threads if len(jobs) > 1 or jobs[0].medium == "video" else 1
+    with muted():
+        detector = Detector(FLAGS.model, threads // workers, copies=workers)
+    if folder:
+        prepare(folder, images, sources, jobs)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    output = Output(folder, images, "objects" in kinds, FLAGS.threshold, FLAGS.smooth)
+    failures = predict(detector.network, jobs, output, workers)
+    if folder and failures < len(jobs):
+        print(
+            f"wrote {', '.join(kinds)} for {len(jobs) - failures} of {len(jobs)} inputs to {folder}"
+        )
+    if failures or problems:
+        sys.exit(1)
+
+
+def main() -> None:
+    cli.run(_predict, FLAGS, __doc__, inputs=True)
+
+
+if __name__ == "__main__":
+    main()
