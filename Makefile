@@ -7,7 +7,7 @@ VENV := .venv
 PY := $(VENV)/bin/python
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
-	train-gma-cpu ablations scores bench reproduce
+	scores bench reproduce
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
@@ -30,12 +30,8 @@ train-msrab: RECIPE = lmnet_msrab
 train-msrab-cpu: RECIPE = lmnet_msrab_cpu
 train-edge: RECIPE = edge_duts
 train-gma: RECIPE = gma_duts
-train-gma-cpu: RECIPE = gma_duts_cpu
-train-msrab train-msrab-cpu train-edge train-gma train-gma-cpu: $(VENV)/.train
+train-msrab train-msrab-cpu train-edge train-gma: $(VENV)/.train
 	$(PY) -m lmnet_tf.train --flagfile=experiments/$(RECIPE).flags --data_dir="$(DATA_DIR)" $(FLAGS)
-
-ablations: $(VENV)/.train
-	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"
 
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"

@@ -77,11 +77,10 @@ def _sets() -> dict[str, list["Pair"]]:
 
 def _model(name: str, threads: int) -> "Method":
     from lmnet_tf.detector import Detector
-    from lmnet_tf.scoring.evaluation import Method
+    from lmnet_tf.scoring.evaluation import model_maps
 
     with muted():
-        detector = Detector(name, threads=1, copies=threads)
-    return Method(name, lambda pair: detector(pair.image).map())
+        return model_maps(name, Detector(name, threads=1, copies=threads))
 
 
 def _evaluate(_: list[str]) -> None:

@@ -5,6 +5,7 @@ python -m lmnet_tf.train --flagfile=experiments/lmnet_msrab.flags [--run=DIR] [-
 """
 
 import os
+import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -40,10 +41,13 @@ for _field in fields(Recipe):
 
 
 def _train(_: list[str]) -> None:
-    recipe = Recipe(**{f.name: type(f.default)(FLAGS[f.name].value) for f in fields(Recipe)})
+    values: dict[str, Any] = {field.name: FLAGS[field.name].value for field in fields(Recipe)}
+    values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+    recipe = Recipe(**values)
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     start_tensorflow("training")
     from lmnet_tf.data.catalog import Store
+    from lmnet_tf.training.hardware import LOST_WORKER
     from lmnet_tf.training.run import Places, Run
 
     places = Places(
@@ -52,7 +56,14 @@ def _train(_: list[str]) -> None:
         imagenet_file=FLAGS.imagenet_file and Path(FLAGS.imagenet_file),
         checkpoint_seconds=FLAGS.checkpoint_seconds,
     )
-    Run(recipe, places).train()
+    try:
+        Run(recipe, places).train()
+    except LOST_WORKER:
+        if "TF_CONFIG" not in os.environ:
+            raise
+        # A TensorFlow cluster cannot take a worker back, so each survivor starts afresh and waits.
+        print("lost a worker; waiting for it, to go on from the last checkpoint", flush=True)
+        os.execv(sys.executable, sys.orig_argv)
 
 
 def main() -> None:

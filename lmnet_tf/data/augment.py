@@ -76,17 +76,17 @@ def colour(example: Example, random: Generator) -> Example:
 
 
 def camera(example: Example, random: Generator) -> Example:
-    """Gives one picture in five a camera fault."""
+    """Gives one picture in four a camera fault."""
     rgb, mask = example
     match random.integers(20):
-        case 0:
-            rgb = blur(rgb, random.uniform(0.002, 0.008))
-        case 1:
-            rgb = shake(rgb, random.uniform(0.01, 0.04), vertical=random.random() < 0.3)
+        case 0 | 1:
+            rgb = blur(rgb, random.uniform(0.001, 0.007))
         case 2:
-            rgb = noise(rgb, random.uniform(5, 25), random)
+            rgb = shake(rgb, random.uniform(0.01, 0.04), vertical=random.random() < 0.3)
         case 3:
-            rgb = dim(rgb, random.uniform(0.1, 0.5), random)
+            rgb = dim(rgb, random.uniform(0.1, 0.4), random)
+        case 4:
+            rgb = noise(rgb, random.uniform(5, 25), random)
     return rgb, mask
 
 
@@ -96,13 +96,13 @@ AUGMENTATIONS = {change.__name__: change for change in (flip, crop, warp, colour
 def background_crop(example: Example, random: Generator) -> Pixels | None:
     """A part of the picture, at least 30% of each side, that holds none of the object."""
     rgb, mask = example
-    for _ in range(20):
-        height, width = np.ceil(random.uniform(0.3, 0.6, 2) * mask.shape).astype(int)
-        top, left = random.integers(0, np.subtract(mask.shape, (height, width)), endpoint=True)
-        window = np.s_[top : top + height, left : left + width]
-        if not mask[window].any():
-            return rgb[window]
-    return None
+    sizes = np.ceil(random.uniform(0.3, 0.7, (300, 2)) * mask.shape).astype(int)
+    starts = random.integers(0, mask.shape - sizes, endpoint=True)
+    (top, left), (bottom, right) = starts.T, (starts + sizes).T
+    sums = cv2.integral((mask > 0).view(np.uint8))
+    free = sums[bottom, right] + sums[top, left] == sums[top, right] + sums[bottom, left]
+    first = free.argmax()
+    return rgb[top[first] : bottom[first], left[first] : right[first]] if free[first] else None
 
 
 def blank_frame(size: tuple[int, ...], random: Generator) -> Pixels:
@@ -116,11 +116,16 @@ def blank_frame(size: tuple[int, ...], random: Generator) -> Pixels:
 
 
 def empty_scene(example: Example, random: Generator) -> Example:
-    """Mostly a crop of the example's background, otherwise a blank frame."""
-    if random.random() < 0.12:
-        rgb = blank_frame(example[1].shape, random)
-    elif (background := background_crop(example, random)) is not None:
-        rgb = background
-    else:
+    """Mostly a crop of the example's background; the example itself if it has no room for one."""
+    height, width = example[1].shape
+    if random.random() < 0.08:
+        rgb = blank_frame((height, width), random)
+    elif (background := background_crop(example, random)) is None:
         return example
+    elif random.random() < 0.3:
+        # Mirrored to the picture's size, or the network would learn that blurred means empty.
+        margins = height - background.shape[0], width - background.shape[1]
+        rgb = cv2.copyMakeBorder(background, 0, margins[0], 0, margins[1], cv2.BORDER_REFLECT)
+    else:
+        rgb = background
     return rgb, np.zeros(rgb.shape[:2], np.uint8)

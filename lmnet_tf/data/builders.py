@@ -2,8 +2,9 @@
 
 import copy
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,13 +16,22 @@ from filelock import FileLock
 from lmnet_tf.data import catalog
 from lmnet_tf.data.archives import fingerprint
 from lmnet_tf.data.pairs import Pair, inspect, refuse
+from lmnet_tf.parallel import default_threads, ordered_map
 from lmnet_tf.runtime.framing import resize, shrunk
 from lmnet_tf.runtime.masks import read_mask
 from lmnet_tf.runtime.pictures import Picture, Pixels
 
+_SHARD_PAIRS = 8192
+
+Shard = Callable[[], Iterator[tuple[int, dict[str, Any]]]]
+
 
 def _png(pixels: Pixels) -> io.BytesIO:
     return io.BytesIO(cv2.imencode(".png", pixels)[1].tobytes())
+
+
+def _decode(encoded: bytes, mode: int) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(encoded, np.uint8), mode))
 
 
 def _example(pair: Pair, longest: int) -> dict[str, Any]:
@@ -34,7 +44,7 @@ def _example(pair: Pair, longest: int) -> dict[str, Any]:
     return {"name": ascii(pair.name)[1:-1], "image": image, "mask": _png(resize(mask, size))}
 
 
-class _PairBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
+class _PairBuilder(tfds.core.ShardBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Examples of `name`, `image` (RGB) and `mask` (0..255), upright and of one size."""
 
     VERSION = tfds.core.Version("1.0.0")
@@ -50,12 +60,17 @@ class _PairBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # 
             builder=self,
             features=tfds.features.FeaturesDict(features),
             supervised_keys=("image", "mask"),
-            disable_shuffling=True,
         )
 
-    def _generate_examples(self, pairs: Sequence[Pair]) -> Iterator[tuple[int, dict[str, Any]]]:
-        for index, pair in enumerate(pairs):
-            yield index, _example(pair, self.longest)
+    def _shards(self, pairs: Sequence[Pair]) -> list[Shard]:
+        """Shards go straight to disk; other kinds of builder first gather up to 1 GB in memory."""
+
+        def shard(start: int) -> Iterator[tuple[int, dict[str, Any]]]:
+            encode = partial(_example, longest=self.longest)
+            some = pairs[start : start + _SHARD_PAIRS]
+            return enumerate(ordered_map(encode, some, default_threads()), start)
+
+        return [partial(shard, start) for start in range(0, len(pairs), _SHARD_PAIRS)]
 
 
 class _PublicSet(_PairBuilder, skip_registration=True):  # type: ignore[call-arg]
@@ -64,14 +79,14 @@ class _PublicSet(_PairBuilder, skip_registration=True):  # type: ignore[call-arg
     MANUAL_DOWNLOAD_INSTRUCTIONS = "Archives or folders in manual_dir are used as they are."
     key: ClassVar[str]
 
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
+    def _shard_iterators_per_split(self, dl_manager: Any) -> dict[str, list[Shard]]:
         cache = Path(dl_manager.download_dir)
         try:
             store = catalog.Store(Path(dl_manager.manual_dir), cache)
         except AssertionError:  # How tensorflow-datasets says that manual_dir is empty.
             store = catalog.Store(cache / "manual", cache)
         return {
-            split: self._generate_examples(catalog.load_pairs(self.key, split, store))
+            split: self._shards(catalog.load_pairs(self.key, split, store))
             for split in catalog.SETS[self.key]
         }
 
@@ -121,8 +136,8 @@ class _Prepared(_PairBuilder, skip_registration=True):  # type: ignore[call-arg]
         self.pairs, self.longest = pairs, longest
         super().__init__(data_dir=folder, file_format="array_record")
 
-    def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
-        return {"pairs": self._generate_examples(self.pairs)}
+    def _shard_iterators_per_split(self, dl_manager: Any) -> dict[str, list[Shard]]:
+        return {"pairs": self._shards(self.pairs)}
 
 
 class Examples:
@@ -140,7 +155,6 @@ class Examples:
             if not builder.is_prepared():
                 refuse(inspect(pairs))
                 print(f"preparing {len(pairs)} pairs in {folder}", flush=True)
-                tfds.disable_progress_bar()
                 with redirect_stdout(io.StringIO()):
                     builder.download_and_prepare()
         encoded = dict.fromkeys(("image", "mask"), tfds.decode.SkipDecoding())
@@ -158,8 +172,6 @@ class Examples:
 
     def __getitem__(self, index: int) -> tuple[Pixels, Pixels]:
         record = self._records[self._indices[index]]
-        rgb, mask = (np.frombuffer(record[part], np.uint8) for part in ("image", "mask"))
-        return (
-            cv2.imdecode(rgb, cv2.IMREAD_COLOR_RGB),
-            cv2.imdecode(mask, cv2.IMREAD_GRAYSCALE),
+        return _decode(record["image"], cv2.IMREAD_COLOR_RGB), _decode(
+            record["mask"], cv2.IMREAD_GRAYSCALE
         )

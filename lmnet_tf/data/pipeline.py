@@ -1,5 +1,6 @@
 """The tf.data pipeline. A batch depends on the seed and step alone, so runs resume exactly."""
 
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -57,4 +58,7 @@ class Stream:
             return tf.ensure_shape(rgb, (*shape, 3)), tf.ensure_shape(masks, (*shape, 1))
 
         indices = tf.data.Dataset.range(steps.start * replicas, steps.stop * replicas)
-        return indices.map(batch, num_parallel_calls=tf.data.AUTOTUNE).prefetch(4 * replicas)
+        options = tf.data.Options()
+        options.autotune.enabled = False  # Its thread can sleep for a minute after the last batch.
+        loaders = max(1, (os.cpu_count() or 1) // 2)
+        return indices.map(batch, loaders).prefetch(4 * replicas).with_options(options)

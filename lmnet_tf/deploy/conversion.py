@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
+from lmnet_tf.deploy.equalising import equalised
 from lmnet_tf.deploy.metadata import describe
 from lmnet_tf.extras import muted
 from lmnet_tf.models.networks import preprocessing
@@ -45,7 +46,8 @@ def convert(
     preprocess = preprocessing(model)
     with muted(), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        function = convert_variables_to_constants_v2(probabilities(model, size or preprocess.size))
+        graph = equalised(model, calibration) if precision == "int8" else model
+        function = convert_variables_to_constants_v2(probabilities(graph, size or preprocess.size))
         converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
         if precision != "float32":
             converter.optimizations = [tf.lite.Optimize.DEFAULT]

@@ -28,7 +28,7 @@ _CHECKED_ONE_IN = 4
 def _frames(pictures: Sequence[Path], framing: Framing) -> list[Pixels]:
     """A sample of the pictures, framed."""
     chosen = random.Random(0).sample(pictures, min(len(pictures), _MOST_PICTURES))
-    return [framing.frame(Picture(path).preview(max(framing.size))) for path in chosen]
+    return [Picture(path).framed(framing) for path in chosen]
 
 
 def export(

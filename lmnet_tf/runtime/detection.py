@@ -71,6 +71,5 @@ class Detection:
 
 
 def detect(network: Network, picture: Picture) -> Detection:
-    framing = network.framing
-    framed = framing.frame(picture.preview(max(framing.size)), picture.size)
-    return Detection(picture, framing.crop(network(framed), picture.size))
+    output = network(picture.framed(network.framing))
+    return Detection(picture, network.framing.crop(output, picture.size))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.runtime.framing import Framing
 
 Pixels = NDArray[Any]  # uint8, which OpenCV's type stubs cannot promise.
 Source = str | os.PathLike[str] | Image.Image | NDArray[Any]
@@ -162,6 +163,10 @@ class Picture:
     def rgb(self) -> Pixels:
         """The colours, (height, width, 3)."""
         return self.preview(max(self.size))
+
+    def framed(self, framing: Framing) -> Pixels:
+        """The colours, fitted to a network's input."""
+        return framing.frame(self.preview(2 * max(framing.size)), self.size)
 
     def preview(self, side: int) -> Pixels:
         """The colours at whatever scale is quickest, with no side reduced below `side`."""

@@ -65,18 +65,18 @@ def _files(source: Path) -> list[tuple[Path, PurePath]]:
     return [(path, path.relative_to(source)) for path in paths]
 
 
-def _names(files: Sequence[tuple[Path, PurePath]]) -> list[str]:
+def _names(paths: Sequence[PurePath]) -> list[str]:
     """Names that differ even on a file system that ignores case.
 
     A name is the path below the input, less its suffix. Those that clash keep their suffix; any
     that still clash get a number.
     """
-    stems = [below.with_suffix("").as_posix() for _, below in files]
+    stems = [below.with_suffix("").as_posix() for below in paths]
     uses = Counter(stem.casefold() for stem in stems)
     taken = {stem for stem, count in uses.items() if count == 1}
     repeats: Counter[str] = Counter()
     names = []
-    for stem, (_, below) in zip(stems, files, strict=True):
+    for stem, below in zip(stems, paths, strict=True):
         name = stem
         if uses[stem.casefold()] > 1:
             name = whole = below.as_posix()
@@ -102,9 +102,10 @@ def plan(sources: Sequence[str]) -> tuple[list[Job], list[str]]:
                 files.setdefault(os.path.abspath(path), (path, below))
         except LMNetError as error:
             problems.append(str(error))
+    names = _names([below for _, below in files.values()])
     return [
         Job(str(path), name, "video" if path.suffix.lower() in VIDEO_SUFFIXES else "picture")
-        for (path, _), name in zip(files.values(), _names(list(files.values())), strict=True)
+        for (path, _), name in zip(files.values(), names, strict=True)
     ], problems
 
 

@@ -10,6 +10,7 @@ import cv2
 from lmnet_tf.data.pairs import Pair, by_name, refuse, size_mismatch
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.parallel import ordered_map
+from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import resize
 from lmnet_tf.runtime.masks import read_mask
 from lmnet_tf.runtime.pictures import Picture, Pixels
@@ -26,6 +27,10 @@ class Method:
     name: str
     map_of: Callable[[Pair], Pixels]
     saved: bool = False
+
+
+def model_maps(name: str, detector: Callable[[Path], Detection]) -> Method:
+    return Method(name, lambda pair: detector(pair.image).map())
 
 
 def saved_maps(root: Path, dataset: str) -> Method:

@@ -66,8 +66,8 @@ def sheet(evaluation: Evaluation) -> Figure:
         for index, axes in zip(indices, column, strict=True):
             pair = evaluation.pairs[index]
             greys = read_mask(pair.mask), evaluation.method.map_of(pair)
-            tiles = [Picture(part).preview(max(_TILE.size)) for part in (pair.image, *greys)]
-            axes.imshow(np.hstack([_TILE.frame(tile) for tile in tiles]))
+            tiles = [Picture(part).framed(_TILE) for part in (pair.image, *greys)]
+            axes.imshow(np.hstack(tiles))
             title = f"{group}: {pair.name}, MAE {evaluation.errors[index]:.3f}"
             axes.set_title(title, fontsize=9, parse_math=False)
             axes.set_axis_off()

@@ -4,10 +4,18 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import tensorflow as tf
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.training.recipe import Recipe
+
+LOST_WORKER = (
+    tf.errors.AbortedError,
+    tf.errors.CancelledError,
+    tf.errors.DeadlineExceededError,
+    tf.errors.UnavailableError,
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ def _has_bfloat16(gpus: list[Any]) -> bool:
 
 def choose(recipe: Recipe) -> Hardware:
     """Uses every local GPU, and the machines in TF_CONFIG. Call it before TensorFlow computes."""
+    cv2.setNumThreads(1)  # The pipeline is parallel over batches.
     gpus = tf.config.list_physical_devices("GPU")
     lanes = 1 if gpus else recipe.lanes
     if lanes >= (os.cpu_count() or 1):

@@ -32,12 +32,14 @@ class Recipe:
         "Changes to each pair.",
         ("flip", "crop", "warp", "colour", "camera"),
     )
-    empty_share: float = _setting(0.05, "Share of the examples that are turned into empty scenes.")
+    empty_share: float = _setting(
+        0.05, "Share of the examples that become empty scenes, given room."
+    )
     batch_size: int = _setting(8, "Examples in a step, over all devices.", least=1)
     epochs: float = _setting(20.0, "Passes over the data.")
     seed: int = _setting(0, "Seeds the new weights, the order and the augmentation.")
 
-    loss: str = _setting("structure", "What is minimised.", ("cross_entropy", "iou", "structure"))
+    loss: str = _setting("iou", "Cross-entropy, alone or plus soft IoU.", ("cross_entropy", "iou"))
     optimizer: str = _setting("adam", "How it is minimised.", ("adam", "rmsprop"))
     beta2: float = _setting(0.99, "Adam's decay of squared gradients.")
     learning_rate: float = _setting(5e-4, "Peak rate.")

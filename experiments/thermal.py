@@ -1,0 +1,39 @@
+"""Makes pairs unlike DUTS, to try fine-tuning on: MSRA-B as a coarse false-colour camera sees it.
+
+python -m experiments.thermal --data_dir=DIR --out=DIR
+"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from absl import flags
+
+from lmnet_tf import cli
+from lmnet_tf.data import augment
+from lmnet_tf.data.catalog import Store, load_pairs
+from lmnet_tf.runtime.masks import read_mask
+from lmnet_tf.runtime.pictures import Picture
+from lmnet_tf.runtime.writers import write_png
+
+FLAGS = flags.FlagValues()
+cli.define_store(FLAGS)
+flags.DEFINE_string("out", "out/thermal", "Folder for images/ and masks/.", flag_values=FLAGS)
+
+_PAIRS = 200
+
+
+def _thermal(_: list[str]) -> None:
+    random = np.random.default_rng(0)
+    pairs = load_pairs("msra-b", "train", Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)))
+    for pair in pairs[:: len(pairs) // _PAIRS][:_PAIRS]:
+        grey = cv2.cvtColor(Picture(pair.image).rgb, cv2.COLOR_RGB2GRAY)
+        stripes = random.normal(0, 6, grey.shape[1])
+        heat = cv2.convertScaleAbs(augment.blur(255 - grey, 0.003) + stripes)
+        rgb = cv2.applyColorMap(heat, cv2.COLORMAP_JET)[..., ::-1]
+        write_png(Path(FLAGS.out, "images", pair.mask.name), rgb)
+        write_png(Path(FLAGS.out, "masks", pair.mask.name), read_mask(pair.mask))
+
+
+if __name__ == "__main__":
+    cli.run(_thermal, FLAGS, __doc__)

@@ -1,0 +1,181 @@
+import json
+import zipfile
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from scipy.special import expit
+
+from lmnet_tf import LMNetError
+from lmnet_tf.deploy.checks import check_gpu, check_xnnpack
+from lmnet_tf.deploy.conversion import convert
+from lmnet_tf.models import blocks, imagenet, networks
+from lmnet_tf.models.backbones import mobilenet_v2, mobilenet_v3, resnet50
+from lmnet_tf.models.gma import group_attention
+from lmnet_tf.models.layers import PoolToBins, Preprocess
+from lmnet_tf.runtime.framing import resize
+from lmnet_tf.runtime.model_files import keras_path
+from lmnet_tf.runtime.network import Network
+from lmnet_tf.training.forward import Forward, Freezing, weights_of
+from lmnet_tf.training.kernels import convolve
+
+ESPRESSO = 967
+
+
+def logits(model, rgb, training=False):
+    return keras.tree.flatten(model(np.float32(rgb), training=training))[0].numpy()
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "tolerance"),
+    [
+        ("lmnet-bs", 1.83e6, 0.03),
+        ("lmnet-msc", 2.09e6, 0.03),
+        ("lmnet", 2.10e6, 0.03),
+        ("gma", 30.7e6, 0.1),
+    ],
+)
+def test_parameter_counts_match_the_papers(name, printed, tolerance):
+    assert networks.build(name, 512).count_params() == pytest.approx(printed, rel=tolerance)
+
+
+@pytest.mark.parametrize("name", networks.ARCHITECTURES)
+def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, name):
+    keras.utils.set_random_seed(0)
+    model, rgb = (
+        networks.build(name, 96),
+        np.stack([resize(p, (96, 96)) for p in (photo, photo[::-1])]),
+    )
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0  # So that one pass gives real statistics.
+    live = logits(model, rgb, training=True)
+    networks.save(model, tmp_path / "m.keras")
+    wanted = logits(model, rgb)
+    assert wanted.shape == (2, 96, 96, 1) and wanted.std() > 0.05
+
+    loaded = networks.load(tmp_path / "m.keras")
+    weights = {key: tf.constant(value.numpy()) for key, value in weights_of(loaded).items()}
+    assert Forward(loaded, weights, Freezing(), tf.float32)(rgb)[0].numpy() == pytest.approx(
+        wanted, abs=0.02
+    )
+    fused = Forward(loaded, weights, Freezing(0, "none"), tf.float32)(rgb)[0].numpy()
+    assert np.abs(fused - live).max() < 0.02
+
+    content = convert(loaded)
+    check_xnnpack(content)
+    check_gpu(content)
+    assert np.abs(Network(content, name, 1)(rgb[0]) - expit(wanted[0, ..., 0])).max() < 5e-3
+
+
+@pytest.mark.parametrize(
+    ("kernel", "stride", "dilation"),
+    [(3, 1, 1), (3, 2, 1), (5, 1, 1), (5, 2, 1), (3, 1, 2), (3, 1, 7)],
+)
+def test_the_fast_depthwise_gradients_are_keras_own(kernel, stride, dilation):
+    padding = "valid" if stride == 2 else "same"
+    layer = keras.layers.DepthwiseConv2D(
+        kernel, stride, padding, dilation_rate=dilation, activation="hard_silu"
+    )
+    x = tf.random.stateless_normal((2, 12, 10, 8), (0, 0)) * 6
+    layer.build(x.shape)
+    weights = tf.constant(layer.kernel.numpy())
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch([x, weights])
+        slow = tf.reduce_sum(layer(x) ** 2)
+        fast = tf.reduce_sum(convolve(x, layer, weights, None, layer.activation) ** 2)
+    for got, wanted in zip(
+        tape.gradient(fast, [x, weights]), tape.gradient(slow, [x, layer.kernel]), strict=True
+    ):
+        np.testing.assert_allclose(got, wanted, rtol=1e-3, atol=1e-2)
+
+
+def test_pooling_to_bins_is_the_average():
+    x = np.random.default_rng(0).random((1, 32, 32, 3), np.float32)
+    for bins in (1, 4, 16):
+        wanted = x.reshape(1, bins, 32 // bins, bins, 32 // bins, 3).mean(axis=(2, 4))
+        np.testing.assert_allclose(PoolToBins(bins)(x), wanted, atol=1e-5)
+
+
+def test_the_gma_block_follows_the_papers_equations():
+    source = keras.Input((9, 11, 12))
+    model = keras.Model(source, group_attention(source, "g"))
+    x = np.random.default_rng(0).normal(size=(9, 11, 12)).astype(np.float32)
+    groups, gates = np.split(x, 4, axis=2), []
+    for group, rate in zip(groups, (1, 3, 5, 7), strict=True):
+        kernel, bias = model.get_layer(f"g_{rate}").get_weights()
+        padded = np.pad(group, ((rate, rate), (rate, rate), (0, 0)))
+        taps = (
+            padded[i * rate :, j * rate :][:9, :11] * kernel[i, j, :, 0]
+            for i in range(3)
+            for j in range(3)
+        )
+        gates.append(expit(sum(taps) + bias))
+    gated = [(gates[j] + gates[j ^ 1]) * groups[j] for j in range(4)]
+    shuffled = np.stack(gated, axis=3).reshape(9, 11, 12)
+    np.testing.assert_allclose(model(x[None])[0], shuffled, atol=1e-5)
+
+
+def classify_v2(x, tensors):
+    x = x @ tensors["conv_head.weight"][:, :, 0, 0].T
+    x = (x - tensors["bn2.running_mean"]) / np.sqrt(tensors["bn2.running_var"] + 1e-5)
+    x = np.clip(x * tensors["bn2.weight"] + tensors["bn2.bias"], 0, 6).mean(axis=(0, 1))
+    return tensors["classifier.weight"] @ x + tensors["classifier.bias"]
+
+
+def classify_v3(x, tensors):
+    x = x @ tensors["blocks.6.0.conv.weight"][:, :, 0, 0].T
+    gamma, beta, mean, variance = (tensors[f"blocks.6.0.bn1.{part}"] for part in imagenet._PARTS)
+    x = np.mean(
+        keras.ops.hard_silu((x - mean) / np.sqrt(variance + 1e-5) * gamma + beta), axis=(0, 1)
+    )
+    x = keras.ops.hard_silu(tensors["conv_head.weight"][:, :, 0, 0] @ x + tensors["conv_head.bias"])
+    return tensors["classifier.weight"] @ np.asarray(x) + tensors["classifier.bias"]
+
+
+def classify_resnet(x, tensors):
+    return tensors["fc.weight"] @ x.mean(axis=(0, 1)) + tensors["fc.bias"]
+
+
+def whole_v3(x):
+    return blocks.bottleneck(
+        mobilenet_v3(x)[32], 960, 160, "encoder_6_2", 5, 1, 1, 240, "hard_silu"
+    )
+
+
+@pytest.mark.parametrize(
+    ("origin", "encoder", "head"),
+    [
+        (imagenet.MOBILENET_V2, lambda x: mobilenet_v2(x)[16], classify_v2),
+        (imagenet.MOBILENET_V3, whole_v3, classify_v3),
+        (imagenet.RESNET50, lambda x: resnet50(x)[32], classify_resnet),
+    ],
+    ids=["mobilenet_v2", "mobilenet_v3", "resnet50"],
+)
+def test_imported_weights_recognise_an_espresso(photo, origin, encoder, head):
+    source = keras.Input((224, 224, 3))
+    model = keras.Model(source, encoder(Preprocess((224, 224), "stretch")(source)))
+    tensors = imagenet.read_tensors(origin)
+    imagenet.import_encoder(model, origin, tensors)
+    scores = head(logits(model, resize(photo[:, 100:500], (224, 224))[None])[0], tensors)
+    assert scores.argmax() == ESPRESSO
+    with pytest.raises(LMNetError, match="no place"):
+        imagenet.import_encoder(model, origin, {**tensors, "stray": np.zeros(1)})
+
+
+def test_a_model_file_runs_no_code(tmp_path):
+    trace = str(tmp_path / "ran")
+    source = keras.Input((4,))
+    layer = keras.layers.Lambda(
+        lambda x, path=trace: (open(path, "w").close(), x)[1], output_shape=(4,)
+    )
+    keras.Model(source, layer(source)).save(tmp_path / "lambda.keras")
+    with zipfile.ZipFile(tmp_path / "call.keras", "w") as archive:
+        call = {"module": "os", "class_name": "mkdir", "config": {"path": trace}}
+        archive.writestr("config.json", json.dumps(call))
+    (tmp_path / "cut.keras").write_bytes(keras_path("lmnet").read_bytes()[:99999])
+    for name in ("lambda", "call", "cut"):
+        with pytest.raises(LMNetError, match="refused"):
+            networks.load(tmp_path / f"{name}.keras")
+    assert not (tmp_path / "ran").exists()
