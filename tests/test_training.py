@@ -20,7 +20,7 @@ SMALL = (
     "--masks=masks",
     "--sizes=64",
     "--batch_size=4",
-    "--epochs=8",
+    "--epochs=5",
     "--warmup_steps=2",
     "--learning_rate=2e-3",
 )
@@ -32,7 +32,8 @@ def state(run_folder):
 
 
 def wait_for_epochs(run_folder, count, process):
-    while len(list(run_folder.glob("samples/*.jpg"))) <= count:
+    # A validation's samples come just before its checkpoint, so wait for the next one.
+    while len(list(run_folder.glob("samples/step*.jpg"))) <= count + 1:
         assert process.poll() is None
         time.sleep(0.02)
 
@@ -53,7 +54,7 @@ def finished(project):
 
 def test_fine_tuning_learns_and_leaves_a_whole_run(project, finished):
     history = json.loads((finished / "history.json").read_text())
-    assert [record["epoch"] for record in history] == list(range(9))
+    assert [record["epoch"] for record in history] == list(range(6))
     assert history[-1]["max_f"] > max(0.8, history[0]["max_f"] + 0.1)
     printed = (project / "printed").read_text()
     assert (
@@ -82,7 +83,7 @@ def test_the_other_commands_take_the_run(project, finished):
 def test_a_killed_run_ends_where_an_unbroken_one_does(project, finished):
     arguments = (f"--flagfile={finished / 'recipe.flags'}", "--run=killed")
     process = subprocess.Popen(command("train", *arguments), cwd=project)
-    wait_for_epochs(project / "killed", 2, process)
+    wait_for_epochs(project / "killed", 1, process)
     process.kill()
     process.wait()
     assert "resuming at step" in succeed("train", *arguments, cwd=project).stdout
@@ -94,7 +95,7 @@ def test_a_killed_run_ends_where_an_unbroken_one_does(project, finished):
 def test_another_recipe_or_other_data_never_takes_over_a_run(project, finished, tmp_path):
     before = (finished / "state.npz").read_bytes()
     result = run("train", *SMALL, "--epochs=9", f"--run={finished}", cwd=project)
-    assert "was trained with --epochs=8" in one_line_error(result)
+    assert "was trained with --epochs=5" in one_line_error(result)
     write_pairs(tmp_path / "images", tmp_path / "masks", 6)
     assert "data has changed" in one_line_error(
         run("train", *SMALL, f"--run={finished}", cwd=tmp_path)
@@ -199,7 +200,7 @@ def test_two_workers_agree_and_survive_a_kill(project):
 
     workers = [start(0), start(1)]
     try:
-        wait_for_epochs(project / "worker0", 2, workers[0])
+        wait_for_epochs(project / "worker0", 1, workers[0])
         workers[1].kill()
         workers[1].wait()
         workers[1] = start(1)
@@ -210,4 +211,4 @@ def test_two_workers_agree_and_survive_a_kill(project):
     assert [worker.returncode for worker in workers] == [0, 0]
     assert all("resuming at step" in text for text in printed)
     assert printed[0].split("digest")[1] == printed[1].split("digest")[1]
-    assert state(project / "worker0")["step"] == 40 and not (project / "worker1").exists()
+    assert state(project / "worker0")["step"] == 25 and not (project / "worker1").exists()

@@ -1,6 +1,5 @@
 """What an exported file must pass before it is written."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +7,21 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
-from tensorflow.lite.python.analyzer_wrapper._pywrap_analyzer_wrapper import ModelAnalyzer
 
 from lmnet_tf.errors import LMNetError
+
+# From model_builder.cc and gpu_compatibility.cc in TensorFlow Lite. Its Python analyzer is no
+# substitute: in 2.22 it calls every model compatible.
+_GPU_OPERATORS = frozenset(
+    """
+    ABS ADD AVERAGE_POOL_2D BATCH_MATMUL CONCATENATION CONV_2D COS DEPTHWISE_CONV_2D DEPTH_TO_SPACE
+    DEQUANTIZE DIV ELU EXP FULLY_CONNECTED HARD_SWISH LEAKY_RELU LOG LOGISTIC MAXIMUM MAX_POOL_2D
+    MEAN MINIMUM MIRROR_PAD MUL NEG PACK PAD POW PRELU QUANTIZE REDUCE_MAX REDUCE_MIN REDUCE_PROD
+    RELU RELU6 RESHAPE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR RSQRT SIN SLICE SOFTMAX
+    SPACE_TO_DEPTH SPLIT_V SQRT SQUARE SQUARED_DIFFERENCE STRIDED_SLICE SUB SUM TANH TRANSPOSE
+    TRANSPOSE_CONV
+    """.split()
+)
 
 _LARGEST_FLOAT32_DIFFERENCE = 1e-3
 _LARGEST_MEAN_DIFFERENCE = {"float32": 1e-4, "float16": 0.003, "int8": 0.02}
@@ -38,12 +49,10 @@ def check_xnnpack(content: bytes) -> None:
 
 
 def check_gpu(content: bytes) -> None:
-    """Every operator must pass the GPU delegate's own compatibility check."""
-    report = ModelAnalyzer(content, False, True)
-    if refusals := sorted(set(re.findall(r"GPU COMPATIBILITY WARNING: (?!Subgraph)(.*)", report))):
-        raise LMNetError(
-            f"the GPU delegate refuses operators ({'; '.join(refusals)}); replace them"
-        )
+    """Every operator must be on the GPU delegate's list."""
+    used = {op["op_name"] for op in Interpreter(model_content=content)._get_ops_details()}
+    if others := sorted(used - _GPU_OPERATORS):
+        raise LMNetError(f"the GPU delegate lacks {', '.join(others)}; build the network without")
 
 
 @dataclass(frozen=True)

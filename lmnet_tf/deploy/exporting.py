@@ -62,4 +62,4 @@ def export(
     print(f"wrote {out}: {precision}, {height}x{width}, {len(content) / 1e6:.2f} MB")
     print(f"network: {latency:.1f} ms on {default_threads()} threads")
     print(f"against Keras, on {len(checked)} pictures not used for calibration: {agreement}")
-    print("operators: one XNNPACK partition; all pass the GPU delegate's check")
+    print("operators: one XNNPACK partition; all on the GPU delegate's list")

@@ -5,6 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,13 @@ def multiply_adds(content: bytes) -> int:
     return total
 
 
+def _peak_megabytes() -> float:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    # On Linux, getrusage would also count the peak of the process that started this one.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024e-6
+
+
 def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
     """Times each stage of the way from `rgb` to its full-size map."""
     framing, picture, marks = network.framing, Picture(rgb), []
@@ -57,9 +65,6 @@ def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
     times = zip(
         ("framing", "network", "upscaling", "total"), (*stages, stages.sum(axis=0)), strict=True
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
     return {
         **network.description,
         "input_size": framing.size,
@@ -68,7 +73,7 @@ def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
             name: {"median": float(np.median(ms)), "p99": float(np.percentile(ms, 99))}
             for name, ms in times
         },
-        "peak_memory_mb": peak / 1e6,
+        "peak_memory_mb": _peak_megabytes(),
         "file_mb": len(network.content) / 1e6,
         "multiply_adds": multiply_adds(network.content),
     }

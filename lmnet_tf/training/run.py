@@ -100,21 +100,17 @@ class Run:
         state, model = self.learner.state(), self.learner.trained_model()
         if not all(np.isfinite(value).all() for value in state.values()):
             raise self._diverged(step)
+        validation = None
         if validating:
-            batch_size = 4 * self._hardware.lanes
             scores, samples = validate(
-                self.learner.predict, self._held_out, self._framing, batch_size
+                self.learner.predict, self._held_out, self._framing, 4 * self._hardware.lanes
             )
-            if math.isnan(scores["mae"]):
-                raise self._diverged(step)
-        folder.seconds += time.monotonic() - self._saved_at
-        self._saved_at = time.monotonic()
-        if validating:
             epoch = step / self._epoch_steps
-            record = {"epoch": epoch, "step": step, "seconds": round(folder.seconds), **scores}
-            folder.record(record, samples, model)
-            tqdm.write(f"{f'epoch {epoch:.4g}' if step else 'before'}: {_scores(record)}")
-        folder.checkpoint(state, model)
+            validation = {"epoch": epoch, "step": step, **scores}, samples
+            tqdm.write(f"epoch {epoch:.4g}: {_scores(scores)}")
+        now = time.monotonic()
+        folder.seconds, self._saved_at = folder.seconds + now - self._saved_at, now
+        folder.checkpoint(state, model, validation)
 
     def _train_phase(self, steps: range, framing: Framing, freezing: Freezing, bar: tqdm) -> None:
         dataset = partial(self._stream.dataset, steps, framing)

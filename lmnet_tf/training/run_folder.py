@@ -20,6 +20,7 @@ from lmnet_tf.training.learner import State
 from lmnet_tf.training.recipe import Recipe
 
 FORMAT_VERSION = 1
+_LAST_CHECKPOINT = "last.keras"
 
 Record = dict[str, Any]  # The scores of one validation, with its epoch, step and seconds.
 
@@ -79,17 +80,21 @@ class RunFolder:
             raise LMNetError(f"{path} is damaged; {remedy}") from None
         return state
 
-    def checkpoint(self, state: State, model: keras.Model) -> None:
-        networks.save(model, self.path / "last.keras")
+    def checkpoint(
+        self, state: State, model: keras.Model, validation: tuple[Record, Pixels] | None
+    ) -> None:
+        """Saves the run. The state goes last, so that whatever a kill cuts short is done again."""
+        networks.save(model, self.path / _LAST_CHECKPOINT)
+        if validation:
+            self._record(*validation)
         progress = np.array(json.dumps([self.history, self.seconds]))
         with replacing(self.path / "state.npz") as draft:
             np.savez(draft, allow_pickle=False, progress=progress, **state)
 
-    def record(self, record: Record, samples: Pixels, model: keras.Model) -> None:
-        """Keeps a validation's results, and `model` if it is the best so far."""
+    def _record(self, record: Record, samples: Pixels) -> None:
         if all(merit(record) > merit(earlier) for earlier in self.history):
-            networks.save(model, self.path / BEST_CHECKPOINT)
-        self.history.append(record)
+            write_whole(self.path / BEST_CHECKPOINT, (self.path / _LAST_CHECKPOINT).read_bytes())
+        self.history.append({**record, "seconds": round(self.seconds)})
         write_whole(self.path / "history.json", json.dumps(self.history, indent=1))
         sheet = cv2.imencode(".jpg", samples[..., ::-1])[1].tobytes()
         write_whole(self.path / "samples" / f"step_{record['step']:07}.jpg", sheet)

@@ -1,0 +1,160 @@
+"""The tables of the README and docs/, from experiments/results/."""
+
+from collections.abc import Sequence
+
+from experiments import results
+from lmnet_tf.runtime.model_files import BUNDLED
+from lmnet_tf.scoring.tables import Record, markdown, results_markdown
+
+TITLES = {
+    "msra-b": "MSRA-B",
+    "ecssd": "ECSSD",
+    "duts": "DUTS-TE",
+    "pascal-s": "PASCAL-S",
+    "hku-is": "HKU-IS",
+    "dut-omron": "DUT-OMRON",
+}
+
+# What was timed, and the most that it should take, in calls of the peer on two threads.
+_COMMANDS = {
+    "help": ("`predict --help`", 1.2),
+    "small": ("`predict`, one small picture", 1.2),
+    "large": ("`predict --write=map`, one 12-megapixel JPEG", 2),
+    "large_all": ("`predict`, the same to mask, cutout and overlay", None),
+    "folder": ("`predict --write=map`, ECSSD's 1,000 pictures", 30),
+    "export": ("`export --tflite`", 120),
+    "train": ("`train` for one step, with its validation and checkpoint", 120),
+}
+
+
+def scores() -> list[Record]:
+    return [results.load(path.stem) for path in sorted(results.FOLDER.glob("score_*.json"))]
+
+
+def _comparison(datasets: Sequence[str], measured: Sequence[str], published: Sequence[str]) -> str:
+    """maxF / MAE of our runs, then of others'."""
+    ours = {(r["model"], r["dataset"]): (r["max_f"], r["mae"]) for r in scores()}
+    theirs = results.load("published")
+
+    def cell(pair: Sequence[float] | None, absent: str) -> str:
+        return " / ".join(f"{value:.3f}".lstrip("0") for value in pair) if pair else absent
+
+    rows = [
+        [f"`{name}`", "measured", *(cell(ours.get((name, d)), "not measured") for d in datasets)]
+        for name in measured
+    ]
+    rows += [
+        [
+            name,
+            "a goal" if "target" in name else "published",
+            *(cell(theirs[name].get(d), "") for d in datasets),
+        ]
+        for name in published
+    ]
+    return markdown(["maxF / MAE", "figures are", *(TITLES[d] for d in datasets)], rows)
+
+
+def _latency(speed: Record) -> str:
+    def cell(threads: str, name: str) -> str:
+        times = speed["milliseconds"][threads]
+        return f"{times[name]:.1f} ms ({times['u2netp'] / times[name]:.1f}x)"
+
+    rows = [
+        [
+            f"`{name}`",
+            cell("1", name),
+            cell("2", name),
+            f"{speed[name]['megabytes']:.0f} MB",
+            f"{speed[name]['file_mb']:.1f} MB",
+            f"{speed[name]['parameters'] / 1e6:.2f} M",
+            f"{speed[name]['multiply_adds'] / 1e9:.2f} G",
+        ]
+        for name in BUNDLED
+    ]
+    peer = [f"{speed['milliseconds'][threads]['u2netp']:.0f} ms" for threads in "12"]
+    header = "measured", "1 thread", "2 threads", "memory", "file", "parameters", "multiply-adds"
+    return markdown(header, [*rows, ["U2-Net-p, network alone", *peer, "", "", "", ""]])
+
+
+def _commands(speed: Record) -> str:
+    two, commands = speed["milliseconds"]["2"], speed["commands"]
+
+    def row(what: str, key: str, figure: str, goal: str, met: bool) -> list[str]:
+        cost = (
+            f"{commands[key]['seconds']:.2f} s, {commands[key]['megabytes']:.0f} MB" if key else ""
+        )
+        return [what, cost, figure, goal + ("" if met else ", **missed**")]
+
+    rows = []
+    for key, (what, most) in _COMMANDS.items():
+        calls = 1000 * commands[key]["seconds"] / two["u2netp"]
+        rows.append(
+            row(what, key, f"{calls:.1f} U", f"{most} U" if most else "", calls <= (most or calls))
+        )
+    share = commands["evaluate"]["seconds"] / commands["pysodmetrics"]["seconds"]
+    rate = speed["video_frames"] / commands["video"]["seconds"]
+    ratio = two["objects"] / two["network"]
+    rows += [
+        row(
+            "`evaluate`, 1,000 saved maps",
+            "evaluate",
+            f"{share:.2f} of PySODMetrics' time",
+            "a third",
+            share <= 1 / 3,
+        ),
+        row(
+            "`predict --write=overlay,objects`, 720p video",
+            "video",
+            f"{rate:.0f} frames/s",
+            "30",
+            rate >= 30,
+        ),
+        row(
+            "in process, a 1080p array to `objects()`",
+            "",
+            f"{ratio:.2f}x the network",
+            "1.5x",
+            ratio <= 1.5,
+        ),
+    ]
+    return markdown(["what", "whole process", "figure", "goal"], rows)
+
+
+def tables() -> dict[str, str]:
+    """Each table, by the name that marks its place."""
+    speed, robot = results.load("speed"), results.load("robot")
+    peers = "U2-Net-p (Qin et al., 2020)", "EDN-Lite (Wu et al., 2022)"
+    sets = "ecssd", "duts", "pascal-s"
+    return {
+        "headline": _comparison(sets, ["lmnet-edge"], peers),
+        "edge": _comparison(
+            sets, ["lmnet-edge", "lmnet-edge-int8", "u2netp"], ["lmnet-edge's target", *peers]
+        ),
+        "papers": _comparison(
+            list(TITLES), ["lmnet", "gma"], ["LMNet (Huang et al.)", "GMA (Ngo et al.)"]
+        ),
+        "metrics": results_markdown(scores()),
+        "latency": _latency(speed),
+        "commands": _commands(speed),
+        "shares": markdown(
+            ["`lmnet-edge`", "share", "of"],
+            [
+                [name, f"{one['share']:.1%}", str(one["of"])]
+                for name, one in robot["shares"].items()
+            ],
+        ),
+        "faults": markdown(
+            ["fault", "maxF", "MAE"],
+            [
+                [name, f"{one['max_f']:.3f}", f"{one['mae']:.3f}"]
+                for name, one in robot["faults"].items()
+            ],
+        ),
+        "smoothing": markdown(
+            ["`--smooth`", "pixels that flip in a frame", "frames of lag"],
+            [
+                [share, f"{one['flicker']:.2%}", f"{one['lag_frames']:.0f}"]
+                for share, one in robot["smoothing"].items()
+            ],
+        ),
+    }
