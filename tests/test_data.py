@@ -99,6 +99,20 @@ def test_a_set_of_empty_masks_is_refused_but_one_is_not(tmp_path):
     assert "every mask is empty" in pairs.inspect(pairs.match(images, masks)[0])[0]
 
 
+def test_a_public_pair_of_unequal_size_is_scaled(tmp_path):
+    official_tree(tmp_path, "ecssd")
+    Image.new("L", (40, 31), 255).save(tmp_path / "ECSSD/ground_truth_mask/p.0.png")
+    found = catalog.load_pairs("ecssd", "test", catalog.Store(tmp_path, tmp_path))
+    assert Examples(found, 512, tmp_path)[0][1].shape == (60, 80)
+
+
+def test_moved_data_is_the_same_data(tmp_path):
+    here, there = (
+        pairs.match(*write_pairs(tmp_path / n / "i", tmp_path / n / "m", 2))[0] for n in "ab"
+    )
+    assert Examples(here, 512, tmp_path).digest == Examples(there, 512, tmp_path).digest
+
+
 def test_edited_data_is_never_stale(tmp_path):
     found, _ = pairs.match(*write_pairs(tmp_path / "i", tmp_path / "m", 2))
     assert Examples(found, 512, tmp_path)[0][1].min() == 0

@@ -1,6 +1,7 @@
 """tensorflow-datasets builders. Importing this module registers the six sets with `tfds.load`."""
 
 import copy
+import hashlib
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
@@ -16,6 +17,7 @@ from filelock import FileLock
 from lmnet_tf.data import catalog
 from lmnet_tf.data.archives import fingerprint
 from lmnet_tf.data.pairs import Pair, inspect, refuse
+from lmnet_tf.files import write_whole
 from lmnet_tf.parallel import default_threads, ordered_map
 from lmnet_tf.runtime.framing import resize, shrunk
 from lmnet_tf.runtime.masks import read_mask
@@ -32,6 +34,13 @@ def _png(pixels: Pixels) -> io.BytesIO:
 
 def _decode(encoded: bytes, mode: int) -> Pixels:
     return np.asarray(cv2.imdecode(np.frombuffer(encoded, np.uint8), mode))
+
+
+def _digest(files: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in files:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _example(pair: Pair, longest: int) -> dict[str, Any]:
@@ -144,11 +153,14 @@ class Examples:
     """Pairs, read in any order from a prepared copy on disk with no side above `longest`.
 
     The copy is named after the files' paths, sizes and times, so an edit makes a new one.
+
+    Attributes:
+        digest: identifies the files' contents, wherever they lie.
     """
 
     def __init__(self, pairs: Sequence[Pair], longest: int, cache_dir: Path) -> None:
-        self.fingerprint = fingerprint(path for pair in pairs for path in (pair.image, pair.mask))
-        folder = cache_dir / "prepared" / f"{self.fingerprint}-{longest}"
+        files = [path for pair in pairs for path in (pair.image, pair.mask)]
+        folder = cache_dir / "prepared" / f"{fingerprint(files)}-{longest}"
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             builder = _Prepared(pairs, longest, folder)
@@ -157,6 +169,9 @@ class Examples:
                 print(f"preparing {len(pairs)} pairs in {folder}", flush=True)
                 with redirect_stdout(io.StringIO()):
                     builder.download_and_prepare()
+            if not (folder / "digest").is_file():
+                write_whole(folder / "digest", _digest(files))
+        self.digest = (folder / "digest").read_text()
         encoded = dict.fromkeys(("image", "mask"), tfds.decode.SkipDecoding())
         self._records = builder.as_data_source("pairs", decoders=encoded)
         self._indices = range(len(pairs))

@@ -1,7 +1,7 @@
 """The public data sets: where they come from, their layouts and their official splits."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lmnet_tf.data.archives import download, find_folder, unpack
@@ -155,4 +155,4 @@ def load_pairs(name: str, split: str, store: Store) -> list[Pair]:
     else:
         listed = names - {_IN_BOTH_DUTS_SPLITS} if split == "train" else names
     refuse([f"{images / lost}: in the {split} list but missing" for lost in sorted(listed - names)])
-    return [pair for pair in pairs if pair.name in listed]
+    return [replace(pair, public=True) for pair in pairs if pair.name in listed]

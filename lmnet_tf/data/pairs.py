@@ -14,11 +14,15 @@ from lmnet_tf.runtime.pictures import SUFFIXES, Picture
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """A picture and its mask. `name` is their path without the suffix."""
+    """A picture and its mask. `name` is their path without the suffix.
+
+    Public sets have a few pairs of unequal size, which are scaled to fit instead of refused.
+    """
 
     name: str
     image: Path
     mask: Path
+    public: bool = False
 
 
 def by_name(folder: Path, suffixes: Collection[str] = SUFFIXES) -> dict[str, list[Path]]:
@@ -102,7 +106,7 @@ def _inspect(pair: Pair) -> tuple[list[str], bool]:
         mask = read_mask(pair.mask)
     except LMNetError as error:
         return [*problems, str(error)], False
-    if not problems and mask.shape != picture.size:
+    if not problems and not pair.public and mask.shape != picture.size:
         problems.append(size_mismatch(pair, picture.size, mask.shape))
     return problems, bool(mask.max() > OBJECT_ABOVE)
 

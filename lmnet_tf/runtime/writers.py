@@ -56,11 +56,11 @@ class JsonLines:
         if self._file is None and self._path:
             self._path.parent.mkdir(parents=True, exist_ok=True)
         self._file = self._file or io.FileIO(self._path or os.dup(sys.stdout.fileno()), "w")
-        start = self._file.tell() if self._file.seekable() else None
+        start = self._file.seek(0, os.SEEK_END) if self._file.seekable() else None
         try:
             while line:
                 line = line[self._file.write(line) :]
-        except BaseException:
+        except OSError:
             if start is not None:
                 self._file.truncate(start)
             raise

@@ -85,7 +85,7 @@ def evaluate(
         except LMNetError as error:
             return str(error)
         if levels.shape != mask.shape:
-            if not method.saved:
+            if not (method.saved or pair.public):
                 return size_mismatch(pair, levels.shape, mask.shape)
             levels = resize(levels, mask.shape)
         return score(levels, mask, protocol)

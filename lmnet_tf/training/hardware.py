@@ -1,5 +1,6 @@
 """Chooses devices, threads and the number format."""
 
+import math
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +44,7 @@ def choose(recipe: Recipe) -> Hardware:
     """Uses every local GPU, and the machines in TF_CONFIG. Call it before TensorFlow computes."""
     cv2.setNumThreads(1)  # The pipeline is parallel over batches.
     gpus = tf.config.list_physical_devices("GPU")
-    lanes = 1 if gpus else recipe.lanes
+    lanes = 1 if gpus else math.gcd(recipe.lanes, recipe.batch_size)
     if lanes >= (os.cpu_count() or 1):
         # A core that works through its own lane beats cores that share each small operation.
         tf.config.threading.set_intra_op_parallelism_threads(1)
@@ -53,8 +54,9 @@ def choose(recipe: Recipe) -> Hardware:
         strategy = (
             tf.distribute.MirroredStrategy() if len(gpus) > 1 else tf.distribute.get_strategy()
         )
-    parts = strategy.num_replicas_in_sync * lanes
-    if recipe.batch_size % parts:
-        raise LMNetError(f"--batch_size must be a multiple of {parts} (devices times --lanes)")
+    replicas = strategy.num_replicas_in_sync
+    if recipe.batch_size % replicas:
+        raise LMNetError(f"--batch_size must be a multiple of {replicas}, the number of devices")
+    lanes = math.gcd(lanes, recipe.batch_size // replicas)
     narrow = recipe.mixed_precision and _has_bfloat16(gpus)
     return Hardware(strategy, tf.bfloat16 if narrow else tf.float32, lanes)

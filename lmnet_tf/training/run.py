@@ -69,9 +69,9 @@ class Run:
 
         self._folder = None
         if self._hardware.is_chief:
-            mark = hashlib.sha256((recipe.flagfile() + examples.fingerprint).encode()).hexdigest()
+            mark = hashlib.sha256((recipe.flagfile() + examples.digest).encode()).hexdigest()
             path = places.run or RUNS / f"{model.name}-{mark[:8]}"
-            self._folder = RunFolder(path, recipe, examples.fingerprint)
+            self._folder = RunFolder(path, recipe, examples.digest)
             kind = "validation" if recipe.validation else "held-out"
             print(f"{path}: {len(training)} training and {len(held_out)} {kind} pairs", flush=True)
         state = (self._folder and self._folder.resume()) or fresh_state(model, recipe)

@@ -38,11 +38,11 @@ class RunFolder:
         seconds: the time that the run has trained for, up to its last checkpoint.
     """
 
-    def __init__(self, path: Path, recipe: Recipe, data_fingerprint: str) -> None:
+    def __init__(self, path: Path, recipe: Recipe, data_digest: str) -> None:
         self.path = path
         self.history: list[Record] = []
         self.seconds = 0.0
-        identity = {"format_version": FORMAT_VERSION, "data": data_fingerprint}
+        identity = {"format_version": FORMAT_VERSION, "data": data_digest}
         if (path / "run.json").is_file():
             self._check(recipe, identity)
         elif any(p.name != "recipe.flags" and p.name[0] != "." for p in path.glob("*")):
