@@ -61,6 +61,7 @@ def run(
         sys.exit(0)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its pool only slows the start.
     warnings.filterwarnings("ignore", module="PIL")
+    warnings.filterwarnings("ignore", "ai-edge-litert support for Python")
     try:
         arguments = values(sys.argv)[1:]
         if arguments and not inputs:
