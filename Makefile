@@ -1,10 +1,12 @@
 PYTHON ?= python3
 DATA_DIR ?= datasets
-# Further flags for the train-* targets, such as FLAGS=--run=runs/mine.
+# Further flags for the train-* targets, such as FLAGS=--epochs=3.
 FLAGS ?=
+EDGE_RUN ?= runs/lmnet-edge
 
 VENV := .venv
 PY := $(VENV)/bin/python
+TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
 	scores bench reproduce
@@ -26,12 +28,18 @@ lint: $(VENV)/.dev
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 
-train-msrab: RECIPE = lmnet_msrab
-train-msrab-cpu: RECIPE = lmnet_msrab_cpu
-train-edge: RECIPE = edge_duts
-train-gma: RECIPE = gma_duts
-train-msrab train-msrab-cpu train-edge train-gma: $(VENV)/.train
-	$(PY) -m lmnet_tf.train --flagfile=experiments/$(RECIPE).flags --data_dir="$(DATA_DIR)" $(FLAGS)
+train-msrab: $(VENV)/.train
+	$(TRAIN) --flagfile=experiments/lmnet_msrab.flags $(FLAGS)
+
+train-msrab-cpu: $(VENV)/.train
+	$(TRAIN) --flagfile=experiments/lmnet_msrab_cpu.flags $(FLAGS)
+
+train-edge: $(VENV)/.train
+	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
+	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags --init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)
+
+train-gma: $(VENV)/.train
+	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
 
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
