@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 Tensor = Any
@@ -22,9 +23,12 @@ class Preprocess(keras.layers.Layer):
         self.framing = framing
 
     def call(self, rgb: Tensor) -> Tensor:
-        mean = ops.convert_to_tensor(_IMAGENET_MEAN, rgb.dtype)
-        scale = ops.convert_to_tensor([1 / d for d in _IMAGENET_DEVIATION], rgb.dtype)
-        return (rgb - mean) * scale
+        # One convolution: XNNPACK is slow to broadcast a subtraction and a product over 3 channels.
+        scale = 1 / np.array(_IMAGENET_DEVIATION, np.float32)
+        return ops.conv(rgb, np.diag(scale)[None, None]) - scale * np.float32(_IMAGENET_MEAN)
+
+    def compute_output_shape(self, shape: Shape) -> Shape:
+        return shape
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "size": self.size, "framing": self.framing}
