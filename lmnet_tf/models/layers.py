@@ -25,7 +25,7 @@ class Preprocess(keras.layers.Layer):
     def call(self, rgb: Tensor) -> Tensor:
         # One convolution: XNNPACK is slow to broadcast a subtraction and a product over 3 channels.
         scale = 1 / np.array(_IMAGENET_DEVIATION, np.float32)
-        return ops.conv(rgb, np.diag(scale)[None, None]) - scale * np.float32(_IMAGENET_MEAN)
+        return ops.conv(rgb, np.diag(scale)[None, None]) - scale * np.array(_IMAGENET_MEAN, "f4")
 
     def compute_output_shape(self, shape: Shape) -> Shape:
         return shape
