@@ -43,17 +43,17 @@ def test_parameter_counts_match_the_papers(name, printed, tolerance):
 @pytest.mark.parametrize("name", networks.ARCHITECTURES)
 def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, name):
     keras.utils.set_random_seed(0)
-    model, rgb = (
-        networks.build(name, 96),
-        np.stack([resize(p, (96, 96)) for p in (photo, photo[::-1])]),
-    )
+    model = networks.build(name, 96)
+    # Unlike pictures: BatchNorm over alike pooled vectors would magnify rounding errors.
+    views = photo, 255 - photo, photo[:200, :200] // 2, photo[100:, 300:, ::-1]
+    rgb = np.stack([resize(view, (96, 96)) for view in views])
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0  # So that one pass gives real statistics.
     live = logits(model, rgb, training=True)
     networks.save(model, tmp_path / "m.keras")
     wanted = logits(model, rgb)
-    assert wanted.shape == (2, 96, 96, 1) and wanted.std() > 0.05
+    assert wanted.shape == (4, 96, 96, 1) and wanted.std() > 0.05
 
     loaded = networks.load(tmp_path / "m.keras")
     weights = {key: tf.constant(value.numpy()) for key, value in weights_of(loaded).items()}
