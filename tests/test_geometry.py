@@ -35,6 +35,23 @@ def test_a_shape_comes_back_where_it_was(size, mode):
     assert np.abs(shift).max() <= max(size) / 256
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_photos_mask_follows_its_edges(seed):
+    corners = np.random.default_rng(seed).integers(200, 1900, (12, 2), np.int32)
+    truth = cv2.fillConvexPoly(np.zeros((2100, 2800), np.uint8), cv2.convexHull(corners), 1)
+    coarse = np.roll(cv2.GaussianBlur(resize(np.float32(truth), (288, 288)), (0, 0), 1), 1, axis=1)
+    found = Detection(Picture(60 + 120 * truth), coarse)
+    plain = resize(coarse, truth.shape) > 0.5
+    assert (found.mask() != truth).sum() < (plain != truth).sum() / 3
+    assert np.abs(found.cutout()[..., 3] / 255 - found.saliency).max() < 0.01
+
+
+def test_edges_never_make_an_object_out_of_nothing():
+    random = np.random.default_rng(0)
+    grey = np.where(random.random((40, 2400)) < 0.01, 255, 0).astype(np.uint8)
+    assert not Detection(Picture(grey), 0.49 * random.random((288, 288), np.float32)).mask().any()
+
+
 def test_shrinking_averages_fine_detail():
     noise = np.random.default_rng(0).integers(0, 256, (1000, 1500), np.uint8)
     assert resize(noise, (100, 100)).std() < noise.std() / 4

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.runtime.framing import resize
+from lmnet_tf.runtime.edges import follow_edges
+from lmnet_tf.runtime.framing import resize, shrunk
 from lmnet_tf.runtime.network import Network
 from lmnet_tf.runtime.objects import SalientObject, find_objects
 from lmnet_tf.runtime.pictures import Picture, Pixels
 
+_GUIDE_SIDE = 2048
 _TINT = np.hstack([0.55 * np.eye(3), 0.45 * np.array([[0], [255], [120]])])
 
 
@@ -32,13 +34,22 @@ class Detection:
         self.coarse = coarse
 
     @cached_property
+    def _finest(self) -> NDArray[np.float32]:
+        """The probabilities in the most detail that we work out: on large photos, along edges."""
+        size = shrunk(self.picture.size, _GUIDE_SIDE)
+        if size == self.picture.size:
+            return self.coarse
+        grey = cv2.cvtColor(self.picture.preview(min(size) * 3 // 4), cv2.COLOR_RGB2GRAY)
+        return follow_edges(self.coarse, resize(grey, size))
+
+    @cached_property
     def saliency(self) -> NDArray[np.float32]:
         """Probabilities, (height, width). Never stretched: an empty scene stays near zero."""
-        return resize(self.coarse, self.picture.size)
+        return resize(self._finest, self.picture.size)
 
     def map(self) -> Pixels:
         """The saliency as uint8, 0..255."""
-        return resize(cv2.convertScaleAbs(self.coarse, alpha=255), self.picture.size)
+        return resize(cv2.convertScaleAbs(self._finest, alpha=255), self.picture.size)
 
     def mask(self, threshold: float = 0.5) -> NDArray[np.bool_]:
         """Where the saliency is above `threshold`."""
