@@ -29,7 +29,7 @@ from experiments import results
 from experiments.peer import U2NetP
 from lmnet_tf import Detector, cli
 from lmnet_tf.data import augment
-from lmnet_tf.data.catalog import Store, load_pairs
+from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.runtime.framing import resize
 from lmnet_tf.runtime.model_files import BUNDLED
@@ -146,7 +146,7 @@ def _commands(pairs: list[Pair], scratch: Path) -> dict[str, dict[str, float]]:
 
 
 def _speed(_: list[str]) -> None:
-    pairs = load_pairs("ecssd", "test", Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)))
+    pairs = load_pairs("ecssd", "test", cli.store(FLAGS))
     rgb = resize(Picture(pairs[0].image).rgb, (480, 640))
     speed: dict[str, Any] = {
         "processor": f"{cpuinfo.get_cpu_info()['brand_raw']}, {os.cpu_count()} cores",

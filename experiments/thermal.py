@@ -11,7 +11,7 @@ from absl import flags
 
 from lmnet_tf import cli
 from lmnet_tf.data import augment
-from lmnet_tf.data.catalog import Store, load_pairs
+from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.runtime.masks import read_mask
 from lmnet_tf.runtime.pictures import Picture
 from lmnet_tf.runtime.writers import write_png
@@ -25,7 +25,7 @@ _PAIRS = 200
 
 def _thermal(_: list[str]) -> None:
     random = np.random.default_rng(0)
-    pairs = load_pairs("msra-b", "train", Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)))
+    pairs = load_pairs("msra-b", "train", cli.store(FLAGS))
     for pair in pairs[:: len(pairs) // _PAIRS][:_PAIRS]:
         grey = cv2.cvtColor(Picture(pair.image).rgb, cv2.COLOR_RGB2GRAY)
         stripes = random.normal(0, 6, grey.shape[1])

@@ -5,11 +5,15 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
-from typing import NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 from absl import flags
 
 from lmnet_tf.errors import LMNetError
+
+if TYPE_CHECKING:
+    from lmnet_tf.data.catalog import Store
 
 INTERRUPTED = 130
 MODEL_HELP = "lmnet-edge (the default), lmnet, a run folder, or a .keras or .tflite file."
@@ -29,6 +33,13 @@ def define_store(values: flags.FlagValues) -> None:
     flags.DEFINE_string("data_dir", "datasets", meaning, flag_values=values)
     meaning = "Folder for downloads and prepared data."
     flags.DEFINE_string("cache_dir", "datasets", meaning, flag_values=values)
+
+
+def store(values: flags.FlagValues) -> "Store":
+    """What the flags of `define_store` say."""
+    from lmnet_tf.data.catalog import Store
+
+    return Store(Path(values.data_dir), Path(values.cache_dir))
 
 
 def parse_size(text: str, flag: str) -> tuple[int, int]:

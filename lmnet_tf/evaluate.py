@@ -63,7 +63,7 @@ def _listed(values: list[str]) -> list[str]:
 def _sets() -> dict[str, list["Pair"]]:
     from lmnet_tf.data import catalog, pairs
 
-    store = catalog.Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir))
+    store = cli.store(FLAGS)
     sets = {
         name: catalog.load_pairs(*catalog.parse(name), store) for name in _listed(FLAGS.dataset)
     }

@@ -50,7 +50,7 @@ def _input_size(text: str) -> tuple[int, int]:
 
 
 def _pictures() -> list[Path]:
-    from lmnet_tf.data.catalog import Store, load_pairs
+    from lmnet_tf.data.catalog import load_pairs
     from lmnet_tf.files import walk
     from lmnet_tf.runtime.pictures import SUFFIXES
 
@@ -59,7 +59,7 @@ def _pictures() -> list[Path]:
     if FLAGS.precision != "int8":
         return []
     try:
-        pairs = load_pairs("duts", "train", Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)))
+        pairs = load_pairs("duts", "train", cli.store(FLAGS))
     except LMNetError as error:
         raise LMNetError(
             f"int8 needs pictures: give --calibration=DIR, or DUTS-TR ({error})"

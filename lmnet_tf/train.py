@@ -46,13 +46,12 @@ def _train(_: list[str]) -> None:
     recipe = Recipe(**values)
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     start_tensorflow("training")
-    from lmnet_tf.data.catalog import Store
     from lmnet_tf.training.hardware import LOST_WORKER
     from lmnet_tf.training.run import Places, Run
 
     places = Places(
         run=FLAGS.run and Path(FLAGS.run),
-        store=Store(Path(FLAGS.data_dir), Path(FLAGS.cache_dir)),
+        store=cli.store(FLAGS),
         imagenet_file=FLAGS.imagenet_file and Path(FLAGS.imagenet_file),
         checkpoint_seconds=FLAGS.checkpoint_seconds,
     )
