@@ -14,7 +14,8 @@ def require(module: str, job: str) -> None:
     """Refuses `job` if `module`, a part of the train extra, is not installed."""
     if find_spec(module) is None:
         raise LMNetError(
-            f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[train]"'
+            f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[train]" '
+            "(Python 3.11 or later)"
         )
 
 

@@ -57,16 +57,17 @@ def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, nam
 
     loaded = networks.load(tmp_path / "m.keras")
     weights = {key: tf.constant(value.numpy()) for key, value in weights_of(loaded).items()}
-    assert Forward(loaded, weights, Freezing(), tf.float32)(rgb)[0].numpy() == pytest.approx(
+    assert Forward(loaded, weights, Freezing(), tf.float32)(rgb)["logits"].numpy() == pytest.approx(
         wanted, abs=0.02
     )
-    fused = Forward(loaded, weights, Freezing(0, "none"), tf.float32)(rgb)[0].numpy()
+    fused = Forward(loaded, weights, Freezing(0, "none"), tf.float32)(rgb)["logits"].numpy()
     assert np.abs(fused - live).max() < 0.02
 
     content = convert(loaded)
     check_xnnpack(content)
     check_gpu(content)
-    assert np.abs(Network(content, name, 1)(rgb[0]) - expit(wanted[0, ..., 0])).max() < 5e-3
+    gate = expit(model(np.float32(rgb))[2][0, 0, 0]) if name == "lmnet-edge" else 1
+    assert np.abs(Network(content, name, 1)(rgb[0]) - gate * expit(wanted[0, ..., 0])).max() < 5e-3
 
 
 @pytest.mark.parametrize(

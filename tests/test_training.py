@@ -5,15 +5,20 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from conftest import COFFEE, ROOT, command, one_line_error, run, succeed, write_pairs
 from PIL import Image
 
 from lmnet_tf import LMNetError
 from lmnet_tf.models import networks
+from lmnet_tf.runtime.model_files import keras_path
+from lmnet_tf.training.losses import total_loss
 from lmnet_tf.training.recipe import Recipe
+from lmnet_tf.training.sources import starting_model
 
 SMALL = (
     "--images=images",
@@ -101,6 +106,41 @@ def test_another_recipe_or_other_data_never_takes_over_a_run(project, finished, 
         run("train", *SMALL, f"--run={finished}", cwd=tmp_path)
     )
     assert (finished / "state.npz").read_bytes() == before
+
+
+def test_a_run_keeps_its_network_when_its_start_changes(project):
+    # As a run from 0.1.0 must: the bundled lmnet-edge had no gate then.
+    networks.save(networks.build("lmnet-edge-ungated", 64), project / "start.keras")
+    arguments = (*SMALL, "--epochs=0.4", "--init=start.keras", "--run=old")
+    succeed("train", *arguments, cwd=project)
+    before = state(project / "old")
+    np.savez(project / "old/state.npz", progress="[[], 0]", **{**before, "step": np.int64(1)})
+    shutil.copy(keras_path("lmnet-edge"), project / "start.keras")
+    assert "resuming at step 1 of 2" in succeed("train", *arguments, cwd=project).stdout
+    assert state(project / "old").keys() == before.keys()
+
+
+def test_an_architecture_takes_over_all_of_its_start(tmp_path):
+    start = networks.build("lmnet-edge-ungated", 64)
+    networks.save(start, tmp_path / "start.keras")
+    recipe = Recipe("lmnet-edge", str(tmp_path / "start.keras"), datasets=("duts",), sizes=("64",))
+    gated, rgb = starting_model(recipe, None), np.full((1, 64, 64, 3), 200, np.float32)
+    assert "presence" in gated.output_names
+    np.testing.assert_array_equal(gated(rgb)[0], start(rgb)[0])
+    with pytest.raises(LMNetError, match="has no place in lmnet;"):
+        starting_model(replace(recipe, architecture="lmnet"), None)
+
+
+def test_the_gate_learns_to_close_on_empty_scenes_and_takes_their_iou_off_the_map():
+    outputs = {"logits": tf.fill((2, 8, 8, 1), -4.0), "presence": tf.zeros((2, 1, 1, 1))}
+    masks = tf.stack([tf.zeros((8, 8, 1)), tf.ones((8, 8, 1))])
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(outputs)
+        losses = [total_loss(kind, outputs, masks) for kind in ("iou", "cross_entropy")]
+    both, plain = (tape.gradient(loss, outputs) for loss in losses)
+    assert both["presence"][0] > 0 > both["presence"][1]
+    np.testing.assert_array_equal(both["logits"][0], plain["logits"][0])
+    assert np.all(both["logits"][1] < plain["logits"][1])
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(project):

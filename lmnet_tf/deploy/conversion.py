@@ -14,7 +14,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from lmnet_tf.deploy.equalising import equalised
 from lmnet_tf.deploy.metadata import describe
 from lmnet_tf.extras import muted
-from lmnet_tf.models.networks import preprocessing
+from lmnet_tf.models.networks import preprocessing, saliency
 from lmnet_tf.runtime.framing import Size
 from lmnet_tf.runtime.pictures import Pixels
 
@@ -22,11 +22,12 @@ from lmnet_tf.runtime.pictures import Pixels
 def probabilities(model: keras.Model, size: Size) -> Any:
     """The network as a TensorFlow function of one framed picture."""
 
-    def saliency(image: Any) -> Any:
-        return tf.sigmoid(keras.tree.flatten(model(image, training=False))[0])
+    def run(image: Any) -> Any:
+        outputs = keras.tree.flatten(model(image, training=False))
+        return saliency(dict(zip(model.output_names, outputs, strict=True)))
 
     signature = tf.TensorSpec((1, *size, 3), tf.float32, "image")
-    return tf.function(saliency, autograph=False).get_concrete_function(signature)
+    return tf.function(run, autograph=False).get_concrete_function(signature)
 
 
 def convert(

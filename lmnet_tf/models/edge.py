@@ -13,14 +13,21 @@ def _merge(x: Tensor, skip: Tensor, name: str) -> Tensor:
     return layers.Add()([ResizeLike()([x, skip]), skip])
 
 
-def edge(x: Tensor) -> list[Tensor]:
-    """Logits at stride 2, and at stride 16 for training."""
+def _presence(x: Tensor, context: Tensor) -> Tensor:
+    """One logit, for whether the picture has an object at all."""
+    evidence = PoolToBins(1)(blocks.conv(x, 32, "presence_evidence"))
+    hidden = layers.Conv2D(32, 1, activation="relu6", name="presence_hidden")
+    return blocks.classify(hidden(layers.Concatenate()([evidence, context])), "presence")
+
+
+def edge(x: Tensor, gate: bool = True) -> list[Tensor]:
+    """Logits at stride 2, and at stride 16 for training; with `gate`, the presence logit too."""
     features = mobilenet_v3(x)
     x = blocks.conv(features[32], 128, "top")
     context = layers.Conv2D(128, 1, activation="relu6", name="context")(PoolToBins(1)(x))
     x = blocks.separable(layers.Add()([x, context]), 96, "decoder_32", kernel=5)
 
-    x = blocks.bottleneck(_merge(x, features[16], "decoder_16"), 192, 96, "decoder_16a")
+    x = trunk = blocks.bottleneck(_merge(x, features[16], "decoder_16"), 192, 96, "decoder_16a")
     x = side = blocks.separable(x, 48, "decoder_16b")
 
     x = blocks.separable(_merge(x, features[8], "decoder_8"), 48, "decoder_8a")
@@ -29,4 +36,5 @@ def edge(x: Tensor) -> list[Tensor]:
     x = blocks.separable(_merge(x, features[4], "decoder_4"), 16, "decoder_4a")
     x = blocks.separable(x, 16, "decoder_4b")
     logits = PixelShuffle()(layers.Conv2D(4, 1, name="classifier")(x))
-    return [logits, blocks.classify(side, "side_classifier")]
+    outputs = [logits, blocks.classify(side, "side_classifier")]
+    return [*outputs, _presence(trunk, context)] if gate else outputs

@@ -1,7 +1,8 @@
 """Builds, saves and loads whole networks.
 
-A network takes RGB 0..255 of any size. Its first output is the logits, at the input's size;
-any others are coarse logits for training.
+A network takes RGB 0..255 of any size. Its outputs are known by their layers' names: `logits`, at
+the input's size; perhaps `presence`, one logit for whether the picture has any object; and perhaps
+`side_classifier`, coarse logits for training.
 """
 
 import zipfile
@@ -20,6 +21,8 @@ from lmnet_tf.models.gma import gma_network
 from lmnet_tf.models.layers import Preprocess, ResizeLike, Tensor
 from lmnet_tf.models.lmnet import lmnet
 
+Outputs = dict[str, Tensor]
+
 
 @dataclass(frozen=True)
 class Architecture:
@@ -35,6 +38,7 @@ ARCHITECTURES = {
     "lmnet-1x1": Architecture(partial(lmnet, separable=False)),
     "lmnet-gma": Architecture(partial(lmnet, gma=True)),
     "lmnet-edge": Architecture(edge, "stretch", imagenet.MOBILENET_V3),
+    "lmnet-edge-ungated": Architecture(partial(edge, gate=False), "stretch", imagenet.MOBILENET_V3),
     "gma": Architecture(gma_network, "stretch", imagenet.RESNET50),
 }
 
@@ -46,8 +50,14 @@ def build(architecture: str, size: int) -> keras.Model:
         raise LMNetError(f"no architecture is named {architecture!r}; choose from {known}")
     chosen = ARCHITECTURES[architecture]
     rgb = keras.Input((None, None, 3), name="image")
-    logits, *sides = chosen.body(Preprocess((size, size), chosen.framing, name="preprocess")(rgb))
-    return keras.Model(rgb, [ResizeLike(name="logits")([logits, rgb]), *sides], name=architecture)
+    logits, *others = chosen.body(Preprocess((size, size), chosen.framing, name="preprocess")(rgb))
+    return keras.Model(rgb, [ResizeLike(name="logits")([logits, rgb]), *others], name=architecture)
+
+
+def saliency(outputs: Outputs) -> Tensor:
+    """The probabilities that a network's outputs stand for."""
+    where = keras.ops.sigmoid(outputs["logits"])
+    return where * keras.ops.sigmoid(outputs["presence"]) if "presence" in outputs else where
 
 
 def preprocessing(model: keras.Model) -> Preprocess:

@@ -15,6 +15,7 @@ import tensorflow as tf
 from keras import layers
 
 from lmnet_tf.models.layers import Tensor
+from lmnet_tf.models.networks import Outputs
 from lmnet_tf.training.kernels import convolve
 
 Weights = Mapping[str, Tensor]  # By "<layer>/<weight>".
@@ -99,10 +100,11 @@ class Forward:
             x = [tf.cast(x[0], tf.float32), x[1]]
         return layer.call(x)
 
-    def __call__(self, rgb: Tensor) -> list[Tensor]:
+    def __call__(self, rgb: Tensor) -> Outputs:
         """The network's outputs, in float32."""
         values = {id(self._model.inputs[0]): tf.cast(rgb, tf.float32)}
         for layer in self._model.layers[1:]:
             inputs = keras.tree.map_structure(lambda tensor: values[id(tensor)], layer.input)
             values[id(layer.output)] = self._apply(layer, inputs)
-        return [tf.cast(values[id(output)], tf.float32) for output in self._model.outputs]
+        outputs = zip(self._model.output_names, self._model.outputs, strict=True)
+        return {name: tf.cast(values[id(output)], tf.float32) for name, output in outputs}

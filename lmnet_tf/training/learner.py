@@ -10,6 +10,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from lmnet_tf.models.layers import Tensor
+from lmnet_tf.models.networks import saliency
 from lmnet_tf.training import optimizers
 from lmnet_tf.training.forward import Forward, Freezing, encoder_stage, weights_of
 from lmnet_tf.training.hardware import Hardware
@@ -67,7 +68,7 @@ class Learner:
     def _predict(self, rgb: Tensor) -> Tensor:
         forward = Forward(self._model, self._read(), Freezing(), self._hardware.dtype)
         lanes = tf.split(rgb, self._hardware.lanes)
-        return tf.sigmoid(tf.concat([forward(lane)[0] for lane in lanes], axis=0))[..., 0]
+        return tf.concat([saliency(forward(lane)) for lane in lanes], axis=0)[..., 0]
 
     def stepper(self, freezing: Freezing) -> Callable[[Any, Tensor], Tensor]:
         """A function that takes a batch and a learning rate, learns, and gives the loss."""

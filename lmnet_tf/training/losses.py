@@ -1,28 +1,38 @@
-"""Losses on logits, against masks in [0, 1]."""
+"""Losses on a network's outputs, against masks in [0, 1]."""
 
 import tensorflow as tf
 
 from lmnet_tf.models.layers import Tensor
+from lmnet_tf.models.networks import Outputs
 
 _SIDE_WEIGHT = 0.4
+_GATE_WEIGHT = 0.25
+# The log-odds of an object at which the gate is half open. Few training scenes are empty.
+_GATE_ODDS = 1
 
 
-def _loss(kind: str, logits: Tensor, masks: Tensor) -> Tensor:
-    """Cross-entropy; for "iou", plus one less each picture's soft intersection over union."""
+def _loss(logits: Tensor, masks: Tensor, iou_weights: Tensor) -> Tensor:
+    """Cross-entropy; given weights, plus one less each picture's soft intersection over union."""
     logits, masks = (tf.reshape(x, (x.shape[0], -1)) for x in (logits, masks))
     entropy = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(masks, logits))
-    if kind == "cross_entropy":
+    if iou_weights is None:
         return entropy
     saliency = tf.sigmoid(logits)
     overlap = tf.reduce_sum(saliency * masks, axis=1)
     union = tf.reduce_sum(saliency + masks, axis=1) - overlap
-    return entropy + 1 - tf.reduce_mean((overlap + 1) / (union + 1))
+    return entropy + tf.reduce_mean(iou_weights * (1 - (overlap + 1) / (union + 1)))
 
 
-def total_loss(kind: str, outputs: list[Tensor], masks: Tensor) -> Tensor:
-    """The loss of the first output, plus a share of that of each coarse output."""
-    loss = _loss(kind, outputs[0], masks)
-    for side in outputs[1:]:
-        side = tf.image.resize(side, (masks.shape[1] // 4, masks.shape[2] // 4))
-        loss += _SIDE_WEIGHT * _loss(kind, side, tf.nn.avg_pool2d(masks, 4, 4, "VALID"))
-    return loss
+def total_loss(kind: str, outputs: Outputs, masks: Tensor) -> Tensor:
+    """The loss of the logits, plus shares of those of the coarse logits and the gate."""
+    loss, counted = 0.0, 1.0
+    if "presence" in outputs:
+        # Empty scenes are the gate's job. Their IoU would also wipe out maps of faint objects.
+        counted = tf.cast(tf.reduce_max(masks, axis=(1, 2, 3)) > 0, tf.float32)
+        loss += _GATE_WEIGHT * _loss(outputs["presence"] + _GATE_ODDS, counted, None)
+    iou_weights = counted if kind == "iou" else None
+    if "side_classifier" in outputs:
+        small = tf.nn.avg_pool2d(masks, 4, 4, "VALID")
+        side = tf.image.resize(outputs["side_classifier"], small.shape[1:3])
+        loss += _SIDE_WEIGHT * _loss(side, small, iou_weights)
+    return loss + _loss(outputs["logits"], masks, iou_weights)

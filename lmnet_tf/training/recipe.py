@@ -16,7 +16,7 @@ def _setting(default: Any, meaning: str, choices: tuple[str, ...] = (), least: f
 class Recipe:
     """The defaults fine-tune a trained model on a few hundred pairs."""
 
-    architecture: str = _setting("", "Network to build on ImageNet weights, in place of --init.")
+    architecture: str = _setting("", "Network to build, on ImageNet's weights or --init's.")
     init: str = _setting("", "Model to start from: a bundled name, a run folder or a .keras file.")
     images: str = _setting("", "Folder of your pictures.")
     masks: str = _setting("", "Folder of their masks, matched by name.")
@@ -73,7 +73,6 @@ class Recipe:
             "give --images and --masks, or a --flagfile from experiments/": (
                 bool(self.images) == bool(self.masks) and bool(self.images or self.datasets)
             ),
-            "give --architecture or --init, not both": not (self.architecture and self.init),
             "--architecture needs --sizes, such as --sizes=256": self.sizes
             or not self.architecture,
             f"--sizes takes multiples of {STRIDE}, such as 256": all(

@@ -51,10 +51,8 @@ class Run:
         training, held_out = sources.split_pairs(recipe, places.store)
         self._hardware = hardware.choose(recipe)
         model = sources.starting_model(recipe, places.imagenet_file)
-        preprocess = networks.preprocessing(model)
-        self._framing = Framing(preprocess.size, preprocess.framing)
 
-        longest = max(512, *preprocess.size, *map(int, recipe.sizes))
+        longest = max(512, *networks.preprocessing(model).size, *map(int, recipe.sizes))
         examples = Examples(training + held_out, longest, places.store.cache_dir)
         self._held_out = examples.part(range(len(training), len(examples)))
         self._stream = Stream(
@@ -74,7 +72,10 @@ class Run:
             self._folder = RunFolder(path, recipe, examples.digest)
             kind = "validation" if recipe.validation else "held-out"
             print(f"{path}: {len(training)} training and {len(held_out)} {kind} pairs", flush=True)
-        state = (self._folder and self._folder.resume()) or fresh_state(model, recipe)
+        resumed = self._folder and self._folder.resume()
+        model, state = resumed or (model, fresh_state(model, recipe))
+        preprocess = networks.preprocessing(model)
+        self._framing = Framing(preprocess.size, preprocess.framing)
         self.learner = Learner(model, recipe, self._hardware, state)
         self._saved_at = time.monotonic()
 

@@ -66,8 +66,8 @@ class RunFolder:
         if stored["data"] != identity["data"]:
             raise LMNetError(f"the data has changed since {self.path} began; give a new --run")
 
-    def resume(self) -> State | None:
-        """The last checkpoint, if there is one."""
+    def resume(self) -> tuple[keras.Model, State] | None:
+        """The last checkpoint, if any. A run keeps its network, whatever its name now builds."""
         path = self.path / "state.npz"
         if not path.is_file():
             return None
@@ -78,7 +78,7 @@ class RunFolder:
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
             remedy = f"start a new --run with --init={self.path}"
             raise LMNetError(f"{path} is damaged; {remedy}") from None
-        return state
+        return networks.load(self.path / _LAST_CHECKPOINT), state
 
     def checkpoint(
         self, state: State, model: keras.Model, validation: tuple[Record, Pixels] | None

@@ -10,9 +10,19 @@ from lmnet_tf.data.pairs import Pair, inspect, match, refuse
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.models import imagenet, networks
 from lmnet_tf.runtime.model_files import keras_path
+from lmnet_tf.training.forward import weights_of
 from lmnet_tf.training.recipe import Recipe
 
 _MOST_HELD_OUT = 500
+
+
+def _carry_over(source: keras.Model, model: keras.Model) -> None:
+    """Copies all of `source` into `model`, which may have further layers."""
+    places = weights_of(model)
+    for name, weight in weights_of(source).items():
+        if name not in places or places[name].shape != weight.shape:
+            raise LMNetError(f"--init's {name} has no place in {model.name}; drop --architecture")
+        places[name].assign(weight)
 
 
 def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
@@ -23,8 +33,11 @@ def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
             networks.preprocessing(model).size = (int(recipe.sizes[-1]), int(recipe.sizes[-1]))
         return model
     model = networks.build(recipe.architecture, int(recipe.sizes[-1]))
-    origin = networks.ARCHITECTURES[recipe.architecture].encoder
-    imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
+    if recipe.init:
+        _carry_over(networks.load(keras_path(recipe.init)), model)
+    else:
+        origin = networks.ARCHITECTURES[recipe.architecture].encoder
+        imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
     return model
 
 
