@@ -15,7 +15,7 @@ import keras
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.files import replacing
-from lmnet_tf.models import imagenet
+from lmnet_tf.models import blocks, imagenet
 from lmnet_tf.models.edge import edge
 from lmnet_tf.models.gma import gma_network
 from lmnet_tf.models.layers import Preprocess, ResizeLike, Tensor
@@ -33,9 +33,10 @@ class Architecture:
 
 ARCHITECTURES = {
     "lmnet": Architecture(lmnet),
-    "lmnet-bs": Architecture(partial(lmnet, contrast=False, refine=False)),
-    "lmnet-msc": Architecture(partial(lmnet, refine=False)),
-    "lmnet-1x1": Architecture(partial(lmnet, separable=False)),
+    "lmnet-bs": Architecture(partial(lmnet, contrast=None, refine=None)),
+    "lmnet-msc": Architecture(partial(lmnet, refine=None)),
+    "lmnet-1x1": Architecture(partial(lmnet, contrast=blocks.conv)),
+    "lmnet-1x1-refine": Architecture(partial(lmnet, refine=blocks.conv)),
     "lmnet-gma": Architecture(partial(lmnet, gma=True)),
     "lmnet-edge": Architecture(edge, "stretch", imagenet.MOBILENET_V3),
     "lmnet-edge-ungated": Architecture(partial(edge, gate=False), "stretch", imagenet.MOBILENET_V3),
