@@ -9,7 +9,7 @@ PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
-	scores bench reproduce
+	scores scores-lmnet-paper ablations bench reproduce
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
@@ -36,13 +36,22 @@ train-msrab-cpu: $(VENV)/.train
 
 train-edge: $(VENV)/.train
 	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
-	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags --init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)
+	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags $(FLAGS) \
+		--init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)-stage2
+	$(TRAIN) --flagfile=experiments/edge_duts_gate.flags $(FLAGS) \
+		--init=$(EDGE_RUN)-stage2 --run=$(EDGE_RUN)
 
 train-gma: $(VENV)/.train
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
 
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+
+scores-lmnet-paper: scores-%: $(VENV)/.train
+	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$*
+
+ablations: $(VENV)/.train
+	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"
 
 bench: $(VENV)/.dev
 	$(PY) -m experiments.speed --data_dir="$(DATA_DIR)" --peer="$(PEER)"

@@ -51,6 +51,23 @@ def _tradeoff() -> Figure:
     return figure
 
 
+def _learning(name: str) -> Figure:
+    learning = results.load(f"learning_{name}")
+    history = learning["validation"]
+    steps, losses = np.transpose(learning["losses"])
+    figure = Figure((9.6, 2.8), layout="constrained")
+    left, *others = figure.subplots(1, 3, sharex=True)
+    left.plot(steps * history[-1]["epoch"] / history[-1]["step"], losses)
+    left.set(ylabel="training loss", ylim=(0, None))
+    for axes, key, title in zip(others, ("max_f", "mae"), ("maxF", "MAE"), strict=True):
+        axes.plot([one["epoch"] for one in history], [one[key] for one in history], "o-")
+        axes.set_ylabel(f"validation {title}")
+    for axes in figure.axes:
+        axes.set_xlabel("epoch")
+        axes.grid(alpha=0.3)
+    return figure
+
+
 def _conventions() -> Figure:
     y, x = np.mgrid[:200, :320] - np.array([105, 165])[:, None, None]
     along, across = 0.906 * x + 0.423 * y, 0.906 * y - 0.423 * x
@@ -96,6 +113,7 @@ def main() -> None:
     images = ROOT / "docs/images"
     save(_tradeoff(), images / "tradeoff.png")
     save(curves(scores()), images / "curves.png")
+    save(_learning("lmnet-paper"), images / "learning.png")
     save(_conventions(), images / "objects.png")
     _example().save(images / "example.jpg", quality=88)
 

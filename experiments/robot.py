@@ -1,6 +1,6 @@
 """Measures what matters on a robot: empty scenes, camera faults, grasp points and flicker."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import cv2
@@ -64,20 +64,22 @@ def _share(outcomes: Sequence[bool]) -> dict[str, float]:
     return {"share": float(np.mean(outcomes)), "of": len(outcomes)}
 
 
-def empty_scenes(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
-    """How often not one pixel is marked in background crops of `pairs`, and in blank frames."""
+def _left_empty(detector: Detector, scenes: Iterable[Pixels]) -> dict[str, float]:
+    """How often not one pixel is marked."""
+    empty = ordered_map(lambda rgb: not detector(rgb).mask().any(), scenes, default_threads())
+    return _share(list(empty))
+
+
+def empty_crops(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
     random = np.random.default_rng(_SEED)
     crops = (augment.background_crop(_read(pair), random) for pair in pairs)
-    scenes = {
-        "background crops with an empty mask": (crop for crop in crops if crop is not None),
-        "flat, dark or noisy frames with an empty mask": (
-            augment.blank_frame((480, 640), random) for _ in range(200)
-        ),
-    }
-    return {
-        name: _share([not detector(rgb).mask().any() for rgb in some])
-        for name, some in scenes.items()
-    }
+    scenes = (crop for crop in crops if crop is not None)
+    return {"background crops with an empty mask": _left_empty(detector, scenes)}
+
+
+def empty_blanks(detector: Detector) -> dict[str, float]:
+    random = np.random.default_rng(_SEED)
+    return _left_empty(detector, (augment.blank_frame((480, 640), random) for _ in range(200)))
 
 
 def objects_found(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:

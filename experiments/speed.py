@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -27,6 +26,7 @@ from PIL import Image
 
 from experiments import results
 from experiments.peer import U2NetP
+from experiments.turns import in_turns
 from lmnet_tf import Detector, cli
 from lmnet_tf.data import augment
 from lmnet_tf.data.catalog import load_pairs
@@ -34,7 +34,6 @@ from lmnet_tf.data.pairs import Pair
 from lmnet_tf.runtime.framing import resize
 from lmnet_tf.runtime.model_files import BUNDLED
 from lmnet_tf.runtime.pictures import Picture, Pixels
-from lmnet_tf.runtime.timing import milliseconds
 from lmnet_tf.runtime.video import Recording
 
 FLAGS = flags.FlagValues()
@@ -69,15 +68,6 @@ def _process(runs: int, command: str, *arguments: object) -> dict[str, float]:
     return {"seconds": median(seconds), "megabytes": median(megabytes)}
 
 
-def _in_turns(works: dict[str, tuple[Callable[[], object], int]]) -> dict[str, float]:
-    """Median milliseconds. Taking turns spreads a machine's drift over all of them."""
-    times: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(3):
-        for name, (work, runs) in works.items():
-            times[name] += milliseconds(work, runs)
-    return {name: median(values) for name, values in times.items()}
-
-
 def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
     def to_map(detector: Detector) -> object:
         return detector(rgb).saliency
@@ -87,7 +77,7 @@ def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
         Detector(threads=threads),
         resize(rgb, (1080, 1920)),
     )
-    return _in_turns(
+    return in_turns(
         {
             "u2netp": (partial(peer.network, peer.prepare(rgb)), 3),
             **{name: (partial(to_map, Detector(name, threads)), 25) for name in BUNDLED},

@@ -120,6 +120,42 @@ def _commands(speed: Record) -> str:
     return markdown(["what", "whole process", "figure", "goal"], rows)
 
 
+def _ablations() -> str:
+    paper = results.load("published")["LMNet's Table III"]
+    rows = []
+    for name, one in results.load("ablations").items():
+        ours = (
+            f"{one['parameters'] / 1e6:.2f} M",
+            f"{one['multiply_adds'] / 1e9:.2f} G",
+            f"{one['milliseconds']:.1f} ms",
+        )
+        theirs = paper.get(name)
+        costs = [f"{a} ({b})" for a, b in zip(ours, theirs, strict=True)] if theirs else ours
+        rows.append([name, f"{one['max_f']:.4f}", f"{one['mae']:.4f}", *costs])
+    header = "measured (published)", "maxF", "MAE", "parameters", "multiply-adds", "network"
+    return markdown(header, rows)
+
+
+def _shares(robot: Record) -> str:
+    def cell(one: Record) -> str:
+        return f"{one['share']:.1%} of {one['of']}"
+
+    def pooled(some: Sequence[Record]) -> Record:
+        count = sum(one["of"] for one in some)
+        return {"share": sum(one["share"] * one["of"] for one in some) / count, "of": count}
+
+    sets, rows = robot["shares"], []
+    for name in sets["ecssd"]:
+        some = [shares[name] for shares in sets.values()]
+        rows.append([name, *map(cell, [*some, pooled(some)])])
+    blank = [
+        "flat, dark or noisy frames with an empty mask",
+        *[""] * len(sets),
+        cell(robot["blank"]),
+    ]
+    return markdown(["`lmnet-edge`", *(TITLES[name] for name in sets), "all"], [blank, *rows])
+
+
 def tables() -> dict[str, str]:
     """Each table, by the name that marks its place."""
     speed, robot = results.load("speed"), results.load("robot")
@@ -131,24 +167,25 @@ def tables() -> dict[str, str]:
             sets, ["lmnet-edge", "lmnet-edge-int8", "u2netp"], ["lmnet-edge's target", *peers]
         ),
         "papers": _comparison(
-            list(TITLES), ["lmnet", "gma"], ["LMNet (Huang et al.)", "GMA (Ngo et al.)"]
+            list(TITLES),
+            ["lmnet", "lmnet-paper", "gma"],
+            ["LMNet (Huang et al.)", "GMA (Ngo et al.)"],
         ),
         "metrics": results_markdown(scores()),
+        "ablations": _ablations(),
         "latency": _latency(speed),
         "commands": _commands(speed),
-        "shares": markdown(
-            ["`lmnet-edge`", "share", "of"],
-            [
-                [name, f"{one['share']:.1%}", str(one["of"])]
-                for name, one in robot["shares"].items()
-            ],
-        ),
+        "shares": _shares(robot),
         "faults": markdown(
             ["fault", "maxF", "MAE"],
             [
                 [name, f"{one['max_f']:.3f}", f"{one['mae']:.3f}"]
                 for name, one in robot["faults"].items()
             ],
+        ),
+        "outlines": markdown(
+            ["enlarging", "boundary IoU"],
+            [[name, f"{overlap:.3f}"] for name, overlap in robot["outlines"].items()],
         ),
         "smoothing": markdown(
             ["`--smooth`", "pixels that flip in a frame", "frames of lag"],

@@ -1,0 +1,31 @@
+"""Compares the two ways of enlarging a map, by how well the mask's outline lies on the true one."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from lmnet_tf import Detector
+from lmnet_tf.data.pairs import Pair
+from lmnet_tf.parallel import default_threads, ordered_map
+from lmnet_tf.runtime.edges import follow_edges
+from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
+from lmnet_tf.runtime.pictures import Pixels
+
+
+def _rim(mask: Pixels) -> Pixels:
+    """The mask's outermost two pixels."""
+    return np.asarray(mask > cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)))
+
+
+def boundary_overlap(detector: Detector, pairs: Sequence[Pair]) -> dict[str, float]:
+    """Mean boundary IoU (Cheng et al., 2021), at the pictures' own size."""
+
+    def one(pair: Pair) -> list[float]:
+        found, true = detector(pair.image), _rim(read_mask(pair.mask) > OBJECT_ABOVE)
+        guided = follow_edges(found.coarse, cv2.cvtColor(found.picture.rgb, cv2.COLOR_RGB2GRAY))
+        rims = _rim(found.mask()), _rim(guided > 0.5)
+        return [(rim & true).sum() / max((rim | true).sum(), 1) for rim in rims]
+
+    means = np.mean(list(ordered_map(one, pairs, default_threads())), axis=0)
+    return dict(zip(("bilinear", "edge-aware"), means.tolist(), strict=True))
