@@ -25,6 +25,7 @@ setup(
             "importlib_resources",  # tensorflow-datasets needs it and does not say so.
             "keras>=3.16,<4",
             "matplotlib>=3.6",
+            "numpy<2.6",  # TensorFlow 2.22 fails to import with 2.6, and does not say so.
             "py-cpuinfo",
             "safetensors",
             "scipy",
