@@ -25,7 +25,7 @@ def boundary_overlap(detector: Detector, pairs: Sequence[Pair]) -> dict[str, flo
         found, true = detector(pair.image), _rim(read_mask(pair.mask) > OBJECT_ABOVE)
         guided = follow_edges(found.coarse, cv2.cvtColor(found.picture.rgb, cv2.COLOR_RGB2GRAY))
         rims = _rim(found.mask()), _rim(guided > 0.5)
-        return [(rim & true).sum() / max((rim | true).sum(), 1) for rim in rims]
+        return [int((rim & true).sum()) / max(int((rim | true).sum()), 1) for rim in rims]
 
     means = np.mean(list(ordered_map(one, pairs, default_threads())), axis=0)
     return dict(zip(("bilinear", "edge-aware"), means.tolist(), strict=True))

@@ -112,7 +112,7 @@ def blank_frame(size: tuple[int, ...], random: Generator) -> Pixels:
     shading = random.normal(0, level * random.choice([0, 0.1]), (3, 3, 1))
     corners = np.clip(level + tint + shading, 0, 255).astype(np.uint8)
     rgb = cv2.resize(corners, size[::-1], interpolation=cv2.INTER_CUBIC)
-    return noise(rgb, random.choice([0, 2, 8, 25, 70]), random)
+    return noise(rgb, float(random.choice([0, 2, 8, 25, 70])), random)
 
 
 def empty_scene(example: Example, random: Generator) -> Example:
