@@ -26,8 +26,13 @@ def train(name: str, store: Store, flagfile: str, *options: str) -> Path:
     return RUNS / name
 
 
+def detector(model: str | Path) -> Detector:
+    """One that works on a picture on each core."""
+    return Detector(model, threads=1, copies=default_threads())
+
+
 def maps(name: str, model: str | Path) -> Method:
-    return model_maps(name, Detector(model, threads=1, copies=default_threads()))
+    return model_maps(name, detector(model))
 
 
 def on_test_split(method: Method, dataset: str, store: Store) -> Evaluation:

@@ -11,9 +11,8 @@ from absl import flags
 from experiments import results, robot, runs
 from experiments.outlines import boundary_overlap
 from experiments.peer import U2NetP
-from lmnet_tf import Detector, cli
+from lmnet_tf import cli
 from lmnet_tf.data.catalog import load_pairs
-from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.pictures import Picture
 from lmnet_tf.scoring.evaluation import Method
 
@@ -37,7 +36,7 @@ def _scores(_: list[str]) -> None:
             runs.command("export", store, "--model=lmnet-edge", "--precision=int8", f"--out={out}")
             runs.save_scores(runs.maps("lmnet-edge-int8", out), store, "ecssd")
     if "robot" in FLAGS.parts:
-        edge = Detector(threads=1, copies=default_threads())
+        edge = runs.detector("lmnet-edge")
         sets = {name: load_pairs(name, "test", store) for name in _EDGE_SETS}
         ecssd = sets["ecssd"]
         measured = {
