@@ -9,7 +9,7 @@ PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
-	scores scores-lmnet-paper ablations bench reproduce
+	scores scores-lmnet-paper scores-gma ablations bench reproduce
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
@@ -47,7 +47,7 @@ train-gma: $(VENV)/.train
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
-scores-lmnet-paper: scores-%: $(VENV)/.train
+scores-lmnet-paper scores-gma: scores-%: $(VENV)/.train
 	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$*
 
 ablations: $(VENV)/.train

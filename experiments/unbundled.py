@@ -18,6 +18,7 @@ from lmnet_tf import cli
 # The recipe, and the test sets that its paper reports.
 _MODELS = {
     "lmnet-paper": (("lmnet_msrab.flags", "--epochs=3"), ("msra-b", "ecssd", "pascal-s")),
+    "gma": (("gma_duts_cpu.flags",), ("ecssd", "duts", "pascal-s")),
 }
 
 FLAGS = flags.FlagValues()
