@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="lmnet_tf",
-    version="0.2.0",
+    version="0.3.0",
     description="Salient object detection for robots: Keras training, TFLite inference",
     python_requires=">=3.10",
     packages=find_packages(include=["lmnet_tf", "lmnet_tf.*"]),

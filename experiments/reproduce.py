@@ -113,7 +113,8 @@ def main() -> None:
     images = ROOT / "docs/images"
     save(_tradeoff(), images / "tradeoff.png")
     save(curves(scores()), images / "curves.png")
-    save(_learning("lmnet-paper"), images / "learning.png")
+    for name in ("lmnet-paper", "gma"):
+        save(_learning(name), images / f"learning-{name}.png")
     save(_conventions(), images / "objects.png")
     _example().save(images / "example.jpg", quality=88)
 

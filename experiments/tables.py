@@ -14,6 +14,7 @@ TITLES = {
     "hku-is": "HKU-IS",
     "dut-omron": "DUT-OMRON",
 }
+_METRICS = {"maxF": "max_f", "S": "s_measure", "MAE": "mae"}
 
 # What was timed, and the most that it should take, in calls of the peer on two threads.
 _COMMANDS = {
@@ -31,13 +32,18 @@ def scores() -> list[Record]:
     return [results.load(path.stem) for path in sorted(results.FOLDER.glob("score_*.json"))]
 
 
-def _comparison(datasets: Sequence[str], measured: Sequence[str], published: Sequence[str]) -> str:
-    """maxF / MAE of our runs, then of others'."""
-    ours = {(r["model"], r["dataset"]): (r["max_f"], r["mae"]) for r in scores()}
+def _comparison(
+    datasets: Sequence[str],
+    measured: Sequence[str],
+    published: Sequence[str],
+    metrics: Sequence[str] = ("maxF", "MAE"),
+) -> str:
+    """The scores of our runs, then of others'. published.json has theirs in `metrics`' order."""
+    ours = {(r["model"], r["dataset"]): [r[_METRICS[m]] for m in metrics] for r in scores()}
     theirs = results.load("published")
 
-    def cell(pair: Sequence[float] | None, absent: str) -> str:
-        return " / ".join(f"{value:.3f}".lstrip("0") for value in pair) if pair else absent
+    def cell(values: Sequence[float] | None, absent: str) -> str:
+        return " / ".join(f"{value:.3f}".lstrip("0") for value in values) if values else absent
 
     rows = [
         [f"`{name}`", "measured", *(cell(ours.get((name, d)), "not measured") for d in datasets)]
@@ -51,7 +57,7 @@ def _comparison(datasets: Sequence[str], measured: Sequence[str], published: Seq
         ]
         for name in published
     ]
-    return markdown(["maxF / MAE", "figures are", *(TITLES[d] for d in datasets)], rows)
+    return markdown([" / ".join(metrics), "figures are", *(TITLES[d] for d in datasets)], rows)
 
 
 def _latency(speed: Record) -> str:
@@ -160,17 +166,18 @@ def tables() -> dict[str, str]:
     """Each table, by the name that marks its place."""
     speed, robot = results.load("speed"), results.load("robot")
     peers = "U2-Net-p (Qin et al., 2020)", "EDN-Lite (Wu et al., 2022)"
-    sets = "ecssd", "duts", "pascal-s"
+    sets, lacking = ("ecssd", "duts", "pascal-s"), ("hku-is", "dut-omron")
     return {
         "headline": _comparison(sets, ["lmnet-edge"], peers),
         "edge": _comparison(
             sets, ["lmnet-edge", "lmnet-edge-int8", "u2netp"], ["lmnet-edge's target", *peers]
         ),
-        "papers": _comparison(
-            list(TITLES),
-            ["lmnet", "lmnet-paper", "gma"],
-            ["LMNet (Huang et al.)", "GMA (Ngo et al.)"],
+        "lmnet": _comparison(
+            ["msra-b", "ecssd", "pascal-s", *lacking],
+            ["lmnet", "lmnet-paper"],
+            ["LMNet (Huang et al.)"],
         ),
+        "gma": _comparison([*sets, *lacking], ["gma"], ["GMA (Ngo et al.)"], ("maxF", "S", "MAE")),
         "metrics": results_markdown(scores()),
         "ablations": _ablations(),
         "latency": _latency(speed),
