@@ -3,13 +3,14 @@ DATA_DIR ?= datasets
 # Further flags for the train-* targets, such as FLAGS=--epochs=3.
 FLAGS ?=
 EDGE_RUN ?= runs/lmnet-edge
+LMNET_RUN ?= runs/lmnet
 
 VENV := .venv
 PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
-.PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-edge train-gma \
-	scores scores-lmnet-paper scores-gma ablations bench reproduce
+.PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-lmnet train-edge \
+	train-gma scores scores-lmnet-paper scores-gma ablations bench reproduce
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
@@ -33,6 +34,13 @@ train-msrab: $(VENV)/.train
 
 train-msrab-cpu: $(VENV)/.train
 	$(TRAIN) --flagfile=experiments/lmnet_msrab_cpu.flags $(FLAGS)
+
+train-lmnet: $(VENV)/.train
+	$(TRAIN) --flagfile=experiments/lmnet_msrab_cpu.flags $(FLAGS) --run=$(LMNET_RUN)-stage1
+	$(TRAIN) --flagfile=experiments/lmnet_duts.flags $(FLAGS) \
+		--init=$(LMNET_RUN)-stage1 --run=$(LMNET_RUN)-stage2
+	$(TRAIN) --flagfile=experiments/lmnet_balanced.flags $(FLAGS) \
+		--init=$(LMNET_RUN)-stage2/last.keras --run=$(LMNET_RUN)
 
 train-edge: $(VENV)/.train
 	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
