@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from experiments import results
 from lmnet_tf.runtime.model_files import BUNDLED
-from lmnet_tf.scoring.tables import Record, markdown, results_markdown
+from lmnet_tf.scoring.tables import COLUMNS, Record, markdown, results_markdown
 
 TITLES = {
     "msra-b": "MSRA-B",
@@ -14,7 +14,6 @@ TITLES = {
     "hku-is": "HKU-IS",
     "dut-omron": "DUT-OMRON",
 }
-_METRICS = {"maxF": "max_f", "S": "s_measure", "MAE": "mae"}
 
 # What was timed, and the most that it should take, in calls of the peer on two threads.
 _COMMANDS = {
@@ -36,10 +35,10 @@ def _comparison(
     datasets: Sequence[str],
     measured: Sequence[str],
     published: Sequence[str],
-    metrics: Sequence[str] = ("maxF", "MAE"),
+    metrics: Sequence[str] = ("max_f", "mae"),
 ) -> str:
     """The scores of our runs, then of others'. published.json has theirs in `metrics`' order."""
-    ours = {(r["model"], r["dataset"]): [r[_METRICS[m]] for m in metrics] for r in scores()}
+    ours = {(r["model"], r["dataset"]): [r[m] for m in metrics] for r in scores()}
     theirs = results.load("published")
 
     def cell(values: Sequence[float] | None, absent: str) -> str:
@@ -57,7 +56,8 @@ def _comparison(
         ]
         for name in published
     ]
-    return markdown([" / ".join(metrics), "figures are", *(TITLES[d] for d in datasets)], rows)
+    corner = " / ".join(COLUMNS[m] for m in metrics)
+    return markdown([corner, "figures are", *(TITLES[d] for d in datasets)], rows)
 
 
 def _latency(speed: Record) -> str:
@@ -177,7 +177,9 @@ def tables() -> dict[str, str]:
             ["lmnet", "lmnet-paper"],
             ["LMNet (Huang et al.)"],
         ),
-        "gma": _comparison([*sets, *lacking], ["gma"], ["GMA (Ngo et al.)"], ("maxF", "S", "MAE")),
+        "gma": _comparison(
+            [*sets, *lacking], ["gma"], ["GMA (Ngo et al.)"], ("max_f", "s_measure", "mae")
+        ),
         "metrics": results_markdown(scores()),
         "ablations": _ablations(),
         "latency": _latency(speed),
