@@ -5,81 +5,96 @@ FLAGS ?=
 EDGE_RUN ?= runs/lmnet-edge
 LMNET_RUN ?= runs/lmnet
 
-VENV := .venv
+VENV ?= .venv
+ARM_ROOT ?= build/arm
+# The extra that training installs: with CUDA's libraries where there is an NVIDIA GPU.
+EXTRA ?= $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep ^GPU),cuda,train)
+# Every install here takes the tested versions.
+export PIP_CONSTRAINT := constraints.txt
+
 PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-lmnet train-edge \
-	train-gma scores scores-lmnet-paper scores-gma ablations bench reproduce
+	train-gma scores scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
 
-install: $(VENV)/.train
+install: $(VENV)/.$(EXTRA)
 
 test: $(VENV)/.dev
 	$(PY) -m pytest
 
 test-arm: $(VENV)/.dev
-	tests/arm-root build/arm "$(PY)"
-	$(PY) -m pytest -m arm
+	tests/arm-root "$(ARM_ROOT)" "$(PY)"
+	ARM_ROOT="$(ARM_ROOT)" $(PY) -m pytest -m arm
 
 lint: $(VENV)/.dev
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	$(PY) -m mypy
 
-train-msrab: $(VENV)/.train
+train-msrab: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/lmnet_msrab.flags $(FLAGS)
 
-train-msrab-cpu: $(VENV)/.train
+train-msrab-cpu: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/lmnet_msrab_cpu.flags $(FLAGS)
 
-train-lmnet: $(VENV)/.train
+train-lmnet: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/lmnet_msrab_cpu.flags $(FLAGS) --run=$(LMNET_RUN)-stage1
 	$(TRAIN) --flagfile=experiments/lmnet_duts.flags $(FLAGS) \
 		--init=$(LMNET_RUN)-stage1 --run=$(LMNET_RUN)-stage2
 	$(TRAIN) --flagfile=experiments/lmnet_balanced.flags $(FLAGS) \
 		--init=$(LMNET_RUN)-stage2/last.keras --run=$(LMNET_RUN)
 
-train-edge: $(VENV)/.train
+train-edge: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
 	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags $(FLAGS) \
 		--init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)-stage2
 	$(TRAIN) --flagfile=experiments/edge_duts_gate.flags $(FLAGS) \
 		--init=$(EDGE_RUN)-stage2 --run=$(EDGE_RUN)
 
-train-gma: $(VENV)/.train
+train-gma: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
 
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
-scores-lmnet-paper scores-gma: scores-%: $(VENV)/.train
+scores-lmnet-paper scores-gma: scores-%: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$*
 
-ablations: $(VENV)/.train
+ablations: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"
 
 bench: $(VENV)/.dev
 	$(PY) -m experiments.speed --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
-reproduce: $(VENV)/.train
+bench-train: $(VENV)/.$(EXTRA)
+	$(PY) -m experiments.training_speed
+
+reproduce: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.reproduce
+
+# Takes the newest versions that setup.py allows. Needs uv; run .ci/run before you commit them.
+constraints:
+	printf '%s\n' setuptools . '.[cuda,heic,dev]; python_version >= "3.11"' | uv pip compile - \
+		--quiet --upgrade --universal --python-version=3.10 --no-annotate --no-emit-package=lmnet-tf \
+		--custom-compile-command="make constraints" --output-file=constraints.txt
 
 $(PY):
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.small: setup.py | $(PY)
+$(VENV)/.small: setup.py constraints.txt | $(PY)
 	$(PY) -m pip install --quiet -e .
 	touch $@
 
-$(VENV)/.train: setup.py | $(PY)
-	$(PY) -m pip install --quiet -e ".[train]"
+$(VENV)/.$(EXTRA): setup.py constraints.txt | $(PY)
+	$(PY) -m pip install --quiet -e ".[$(EXTRA)]"
 	touch $@
 
 # The two references that the tests compare with pin other builds of OpenCV and NumPy.
-$(VENV)/.dev: setup.py | $(PY)
+$(VENV)/.dev: setup.py constraints.txt | $(PY)
 	$(PY) -m pip install --quiet -e ".[train,heic,dev]"
 	$(PY) -m pip install --quiet --no-deps mediapipe==1.5.0 pysodmetrics==1.6.2
 	touch $@

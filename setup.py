@@ -1,8 +1,22 @@
 from setuptools import find_packages, setup
 
+TRAIN = [
+    "huggingface_hub",
+    "importlib_resources",  # tensorflow-datasets needs it and does not say so.
+    "keras>=3.16,<4",
+    "matplotlib>=3.6",
+    "numpy<2.6",  # TensorFlow 2.22 fails to import with 2.6, and does not say so.
+    "py-cpuinfo",
+    "safetensors",
+    "scipy",
+    "tensorboard",
+    "tensorflow>=2.22,<2.23",
+    "tensorflow-datasets>=4.9.10,<5",
+]
+
 setup(
     name="lmnet_tf",
-    version="0.3.0",
+    version="0.4.0",
     description="Salient object detection for robots: Keras training, TFLite inference",
     python_requires=">=3.10",
     packages=find_packages(include=["lmnet_tf", "lmnet_tf.*"]),
@@ -11,28 +25,20 @@ setup(
     install_requires=[
         "absl-py>=2.0",
         "ai-edge-litert>=2.1",
+        "av>=17.1",
+        "filelock>=3.12",
         "flatbuffers>=24",
         "numpy>=1.23.2",
         "opencv-python-headless>=4.11",
         "pillow>=11.3",
+        "pooch>=1.8",
+        "psutil; sys_platform == 'win32'",
         "tqdm>=4.60",
     ],
     extras_require={
         "heic": ["pillow-heif"],
-        "train": [
-            "filelock",
-            "huggingface_hub",
-            "importlib_resources",  # tensorflow-datasets needs it and does not say so.
-            "keras>=3.16,<4",
-            "matplotlib>=3.6",
-            "numpy<2.6",  # TensorFlow 2.22 fails to import with 2.6, and does not say so.
-            "py-cpuinfo",
-            "safetensors",
-            "scipy",
-            "tensorboard",
-            "tensorflow>=2.22,<2.23",
-            "tensorflow-datasets>=4.9.10,<5",
-        ],
+        "train": TRAIN,
+        "cuda": [*TRAIN, "tensorflow[and-cuda]; sys_platform == 'linux'"],
         "dev": [
             "hypothesis",
             "mypy",

@@ -77,7 +77,7 @@ def write_crops(folder, count):
     random = np.random.default_rng(0)
     for index in range(count):
         image = Image.open(sorted(SAMPLES.glob("*.jpg"))[index % 2])
-        left, top, right, bottom = random.integers(0, 60, 4)
+        left, top, right, bottom = random.integers(0, 60, 4).tolist()
         image.crop((left, top, image.width - right, image.height - bottom)).save(
             folder / f"{index}.jpg"
         )

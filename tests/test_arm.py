@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import numpy as np
@@ -8,7 +9,7 @@ from PIL import Image
 from lmnet_tf import Detector
 from lmnet_tf.runtime.model_files import SAMPLES
 
-ARM = ROOT / "build/arm"
+ARM = ROOT / os.environ.get("ARM_ROOT", "build/arm")
 
 pytestmark = pytest.mark.arm
 
