@@ -12,9 +12,10 @@ from experiments.tables import scores, tables
 from lmnet_tf import Detector
 from lmnet_tf.files import write_whole
 from lmnet_tf.runtime.detection import Detection
-from lmnet_tf.runtime.model_files import BUNDLED, SAMPLES
+from lmnet_tf.runtime.model_files import SAMPLES
 from lmnet_tf.runtime.pictures import Picture
 from lmnet_tf.scoring.report import curves, save
+from lmnet_tf.zoo import BUNDLED
 
 ROOT = Path(__file__).parent.parent
 

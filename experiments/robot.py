@@ -15,7 +15,7 @@ from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
 from lmnet_tf.runtime.pictures import Picture, Pixels
 from lmnet_tf.runtime.predicting import smooth
-from lmnet_tf.scoring.metrics import Protocol, Tally, score
+from lmnet_tf.scoring.metrics import Protocol, Scores, Tally, score
 
 _SEED = 2027  # Not one that training uses.
 
@@ -47,7 +47,7 @@ def _read(pair: Pair) -> augment.Example:
 def camera_faults(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
     """maxF and MAE of unstretched maps under each fault."""
 
-    def one(fault: Fault, index: int) -> dict[str, float]:
+    def one(fault: Fault, index: int) -> Scores:
         rgb, mask = fault(*_read(pairs[index]), np.random.default_rng([_SEED, index]))
         return score(detector(rgb).map(), mask, Protocol(stretch=False))
 

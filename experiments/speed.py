@@ -32,9 +32,9 @@ from lmnet_tf.data import augment
 from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.runtime.framing import resize
-from lmnet_tf.runtime.model_files import BUNDLED
 from lmnet_tf.runtime.pictures import Picture, Pixels
 from lmnet_tf.runtime.video import Recording
+from lmnet_tf.zoo import BUNDLED
 
 FLAGS = flags.FlagValues()
 cli.define_store(FLAGS)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from experiments import results
-from lmnet_tf.runtime.model_files import BUNDLED
 from lmnet_tf.scoring.tables import COLUMNS, Record, markdown, results_markdown
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 TITLES = {
     "msra-b": "MSRA-B",
@@ -179,6 +179,20 @@ def tables() -> dict[str, str]:
         ),
         "gma": _comparison(
             [*sets, *lacking], ["gma"], ["GMA (Ngo et al.)"], ("max_f", "s_measure", "mae")
+        ),
+        "models": markdown(
+            ["`--architecture`", "encoder", "framing", "outputs", "`make`", "what it is"],
+            [
+                [f"`{m.name}`", m.encoder, m.framing, ", ".join(m.outputs), m.recipe, m.summary]
+                for m in MODELS.values()
+            ],
+        ),
+        "training": markdown(
+            ["recipe", "rate", "of 0.3.0's", "`model.fit`"],
+            [
+                [name, f"{r['ours']:.1f}", f"{r['ours'] / r['0.3.0']:.0%}", f"{r['fit']:.1f}"]
+                for name, r in results.load("training_speed").items()
+            ],
         ),
         "metrics": results_markdown(scores()),
         "ablations": _ablations(),

@@ -11,20 +11,21 @@ from typing import TYPE_CHECKING, NoReturn
 from absl import flags
 
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.zoo import BUNDLED, DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from lmnet_tf.data.catalog import Store
 
 INTERRUPTED = 130
-MODEL_HELP = "lmnet-edge (the default), lmnet, a run folder, or a .keras or .tflite file."
+MODEL_HELP = f"{', '.join(BUNDLED)}, a run, or a .keras or .tflite file. Default: {DEFAULT_MODEL}."
 
 
 def define_model(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", "", MODEL_HELP, flag_values=values)
 
 
-def define_threads(values: flags.FlagValues) -> None:
-    meaning = "Processor threads. Default: one for each core, up to 4."
+def define_threads(values: flags.FlagValues, limit: str = ", up to 4") -> None:
+    meaning = f"Processor threads. Default: one for each core that the process may use{limit}."
     flags.DEFINE_integer("threads", None, meaning, lower_bound=1, flag_values=values)
 
 

@@ -1,12 +1,13 @@
 """The Python interface."""
 
 import os
+from pathlib import Path
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import start_tensorflow
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.detection import Detection, detect
-from lmnet_tf.runtime.model_files import DEFAULT_MODEL, model_path
+from lmnet_tf.runtime.model_files import model_path
 from lmnet_tf.runtime.network import Network
 from lmnet_tf.runtime.pictures import Picture, Source
 
@@ -15,22 +16,22 @@ class Detector:
     """Finds the salient objects in pictures. It can be shared between threads.
 
     Args:
-        model: "lmnet-edge", "lmnet" or a .tflite file. With the train extra, also a run folder or
-            a .keras file, which is converted in memory first.
+        model: "lmnet-edge" (the default), "lmnet" or a .tflite file. With the train extra, also
+            a run folder or a .keras file, which is converted in memory first.
         threads: processor threads for each picture. By default one for each core, up to 4.
         copies: how many pictures can be in the network at once; further callers wait.
     """
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        model: str | os.PathLike[str] = "",
         threads: int | None = None,
         copies: int = 1,
     ) -> None:
         threads = default_threads() if threads is None else threads
         if threads < 1 or copies < 1:
             raise LMNetError(f"threads and copies must be 1 or more, got {threads} and {copies}")
-        path = model_path(os.fspath(model), ".tflite")
+        path = model_path(model if isinstance(model, str) else Path(model), ".tflite")
         if path.suffix == ".keras":
             start_tensorflow("running a Keras model")
             from lmnet_tf.deploy.conversion import convert
@@ -39,7 +40,7 @@ class Detector:
             content = convert(load(path))
         else:
             content = path.read_bytes()
-        self.network = Network(content, path, threads, copies)
+        self.network = Network(content, path, int(threads), copies)
 
     def __call__(self, picture: Source) -> Detection:
         """Takes a path, a PIL image, or an RGB uint8 array shaped (height, width, 3)."""

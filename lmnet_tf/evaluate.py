@@ -16,8 +16,8 @@ from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted, require
 from lmnet_tf.files import write_whole
 from lmnet_tf.parallel import default_threads
-from lmnet_tf.runtime.model_files import DEFAULT_MODEL
 from lmnet_tf.scoring.tables import results_markdown
+from lmnet_tf.zoo import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from lmnet_tf.data.pairs import Pair
@@ -40,10 +40,10 @@ flags.DEFINE_multi_string(
     flag_values=FLAGS,
 )
 flags.DEFINE_boolean(
-    "stretch", True, "Min-max stretch each map, as the papers do.", flag_values=FLAGS
+    "stretch", True, "Min-max stretch each map, except those of empty scenes.", flag_values=FLAGS
 )
 flags.DEFINE_integer(
-    "mask_above", 128, "Level above which a mask is object.", 0, 254, flag_values=FLAGS
+    "mask_above", 127, "Level above which a mask is object.", 0, 254, flag_values=FLAGS
 )
 flags.DEFINE_string("json", None, "File to write the figures to.", flag_values=FLAGS)
 flags.DEFINE_string(
@@ -80,12 +80,12 @@ def _model(name: str, threads: int) -> "Method":
     from lmnet_tf.scoring.evaluation import model_maps
 
     with muted():
-        return model_maps(name, Detector(name, threads=1, copies=threads))
+        return model_maps(name or DEFAULT_MODEL, Detector(name, threads=1, copies=threads))
 
 
 def _evaluate(_: list[str]) -> None:
     maps = [Path(folder) for folder in _listed(FLAGS.maps)]
-    models = _listed(FLAGS.model) or ([] if maps else [DEFAULT_MODEL])
+    models = _listed(FLAGS.model) or ([] if maps else [""])
     if not (FLAGS.masks or FLAGS.dataset) or (FLAGS.images and not FLAGS.masks):
         raise LMNetError("give --dataset, or --images and --masks, or --maps and --masks")
     if models and FLAGS.masks and not FLAGS.images:

@@ -10,8 +10,9 @@ from absl import flags
 from lmnet_tf import cli
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import start_tensorflow
-from lmnet_tf.runtime.model_files import DEFAULT_MODEL, keras_path, newest_run
+from lmnet_tf.runtime.model_files import keras_path, newest_run
 from lmnet_tf.training.recipe import STRIDE
+from lmnet_tf.zoo import DEFAULT_MODEL
 
 _LARGEST_SIDE = 2048
 
@@ -70,8 +71,8 @@ def _pictures() -> list[Path]:
 def _export(_: list[str]) -> None:
     if not FLAGS.tflite:
         raise LMNetError("TFLite is the only format; give --tflite")
-    model = FLAGS.model or newest_run() or DEFAULT_MODEL
-    source = keras_path(model)
+    chosen = FLAGS.model or newest_run() or ""
+    source, model = keras_path(chosen), chosen or DEFAULT_MODEL
     print(f"model: {model}", flush=True)
     size = _input_size(FLAGS.input_size) if FLAGS.input_size else None
     name = Path(model).resolve().name.removesuffix(".keras") + (

@@ -1,9 +1,13 @@
 """Finding input files, and writing output files whole or not at all."""
 
 import os
+import re
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_DRAFT = re.compile(r"\.[0-9a-f]{16}(\.[^.]+)?")
 
 
 def walk(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -27,15 +31,47 @@ def _raise(error: OSError) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a hidden file to write, which takes the place of `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}{path.suffix}")
+def scratch(folder: Path, suffix: str = "") -> Iterator[Path]:
+    """A new, hidden name in `folder`. The file or folder of that name is removed afterwards."""
+    draft = folder / f".{os.urandom(8).hex()}{suffix}"
     try:
         yield draft
-        os.replace(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a hidden file or folder to write, which replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch(path.parent, path.suffix) as draft:
+        yield draft
+        os.replace(draft, path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Removes what killed processes left of `scratch`. No live one may be writing there."""
+    for path in folder.glob(".*"):
+        if _DRAFT.fullmatch(path.name):
+            _remove(path)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Makes a folder of ours, waits until no other process writes in it, and clears its drafts."""
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        remove_drafts(folder)
+        yield folder
 
 
 def write_whole(path: Path, content: bytes | str) -> None:

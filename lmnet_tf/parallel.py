@@ -1,6 +1,5 @@
 """Works through a long list on several threads, in constant memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
@@ -9,8 +8,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def cores() -> int:
+    """Those that this process may use, by its affinity and its container's limit."""
+    import cv2
+
+    return cv2.getNumberOfCPUs()
+
+
 def default_threads() -> int:
-    return min(4, os.cpu_count() or 1)
+    return min(4, cores())
 
 
 def ordered_map(

@@ -6,6 +6,7 @@ python -m lmnet_tf.train --flagfile=experiments/lmnet_msrab.flags [--run=DIR] [-
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from absl import flags
 
 from lmnet_tf import cli
 from lmnet_tf.extras import start_tensorflow
+from lmnet_tf.parallel import cores
 from lmnet_tf.training.recipe import Recipe
 
 FLAGS = flags.FlagValues()
@@ -21,12 +23,13 @@ flags.DEFINE_string(
     "run", None, "Run folder. Default: runs/<name>-<recipe's hash>.", flag_values=FLAGS
 )
 cli.define_store(FLAGS)
+cli.define_threads(FLAGS, limit="")
 flags.DEFINE_string(
     "imagenet_file", None, "Local copy of timm's model.safetensors.", flag_values=FLAGS
 )
 flags.DEFINE_float("checkpoint_seconds", 120, "Time between checkpoints.", flag_values=FLAGS)
 
-_DEFINE: dict[type, Any] = {
+_DEFINE: dict[type, Callable[..., object]] = {
     str: flags.DEFINE_string,
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
@@ -54,6 +57,7 @@ def _train(_: list[str]) -> None:
         store=cli.store(FLAGS),
         imagenet_file=FLAGS.imagenet_file and Path(FLAGS.imagenet_file),
         checkpoint_seconds=FLAGS.checkpoint_seconds,
+        threads=FLAGS.threads or cores(),
     )
     try:
         Run(recipe, places).train()

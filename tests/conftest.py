@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import cv2
@@ -52,6 +55,17 @@ def shared(path):
     if not path.exists():
         pytest.skip(f"{path} is absent")
     return path
+
+
+@contextmanager
+def serving(handler):
+    """The address of a web server on this machine."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def write_pairs(images, masks, count, suffix=".jpg"):

@@ -1,20 +1,22 @@
 import functools
+import hashlib
 import shutil
-import threading
+import subprocess
+import sys
 from dataclasses import replace
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_datasets as tfds
-from conftest import COFFEE, shared, write_pairs
+from conftest import COFFEE, one_line_error, serving, shared, write_pairs
 from PIL import Image
 from scipy.io import savemat
 
 from lmnet_tf import LMNetError
-from lmnet_tf.data import augment, catalog, pairs
-from lmnet_tf.data.builders import Examples
+from lmnet_tf.data import archives, augment, builders, catalog, pairs
+from lmnet_tf.data.examples import Examples, content_digest
 from lmnet_tf.data.pipeline import Stream
 from lmnet_tf.runtime.framing import MODES, Framing
 from lmnet_tf.runtime.pictures import Picture
@@ -45,6 +47,7 @@ def test_builders_read_the_official_layouts_and_write_nothing_there(tmp_path, na
     counts = official_tree(tmp_path / "mine", name)
     before = sorted((tmp_path / "mine").rglob("*"))
     builder = tfds.builder(name.replace("-", "_"), data_dir=tmp_path / "tfds")
+    assert type(builder).__module__ == builders.__name__
     config = tfds.download.DownloadConfig(manual_dir=tmp_path / "mine", try_download_gcs=False)
     builder.download_and_prepare(download_config=config)
     assert {split: info.num_examples for split, info in builder.info.splits.items()} == counts
@@ -57,17 +60,14 @@ def test_archives_are_downloaded_or_taken_from_the_user(tmp_path, monkeypatch):
     official_tree(tmp_path, "duts")
     shutil.make_archive(tmp_path / "site/DUTS-TE", "zip", tmp_path, "DUTS-TE")
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    for split, layout in catalog.SETS["duts"].items():
-        address = f"http://127.0.0.1:{server.server_port}/{layout.title}.zip"
-        monkeypatch.setitem(catalog.SETS["duts"], split, replace(layout, archives=(address,)))
-    empty = catalog.Store(tmp_path / "empty", tmp_path / "cache")
-    assert len(catalog.load_pairs("duts", "test", empty)) == 6
-    with pytest.raises(LMNetError, match=r"get DUTS-TR.zip and put it in .*empty"):
-        catalog.load_pairs("duts", "train", empty)
-    server.shutdown()
-    server.server_close()
+    with serving(handler) as site:
+        for split, layout in catalog.SETS["duts"].items():
+            address = f"{site}/{layout.title}.zip"
+            monkeypatch.setitem(catalog.SETS["duts"], split, replace(layout, archives=(address,)))
+        empty = catalog.Store(tmp_path / "empty", tmp_path / "cache")
+        assert len(catalog.load_pairs("duts", "test", empty)) == 6
+        with pytest.raises(LMNetError, match=r"get DUTS-TR.zip and put it in .*empty"):
+            catalog.load_pairs("duts", "train", empty)
     assert (
         len(
             catalog.load_pairs("duts", "test", catalog.Store(tmp_path / "site", tmp_path / "other"))
@@ -75,6 +75,27 @@ def test_archives_are_downloaded_or_taken_from_the_user(tmp_path, monkeypatch):
         == 6
     )
     assert [path.name for path in (tmp_path / "site").iterdir()] == ["DUTS-TE.zip"]
+
+
+def test_a_download_is_kept_only_if_it_is_the_right_file(tmp_path):
+    (tmp_path / "list.txt").write_text("a.png")
+    path, right = tmp_path / "cache/list.txt", hashlib.sha256(b"a.png").hexdigest()
+    (path.parent / ".0123456789abcdef").mkdir(parents=True)
+    with serving(functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        for wrong, cause in (("0" * 64, "does not match"), (None, "something else")):
+            with pytest.raises(LMNetError, match=cause):
+                archives.download(f"{site}/list.txt", path, tmp_path, wrong)
+            assert {left.name for left in path.parent.iterdir()} <= {".lock"}
+        assert archives.download(f"{site}/list.txt", path, tmp_path, right).read_text() == "a.png"
+
+
+def test_a_full_disk_while_preparing_gives_one_line_and_leaves_no_part(tmp_path):
+    write_pairs(tmp_path / "i", tmp_path / "m", 20)
+    train = f"ulimit -f 16; exec '{sys.executable}' -m lmnet_tf.train --images=i --masks=m"
+    train += " --architecture=lmnet --sizes=32"
+    result = subprocess.run(["bash", "-c", train], cwd=tmp_path, capture_output=True, text=True)
+    assert "make room" in one_line_error(result)
+    assert not list(tmp_path.rglob("*.sqlite"))
 
 
 def test_no_split_is_invented():
@@ -110,7 +131,7 @@ def test_moved_data_is_the_same_data(tmp_path):
     here, there = (
         pairs.match(*write_pairs(tmp_path / n / "i", tmp_path / n / "m", 2))[0] for n in "ab"
     )
-    assert Examples(here, 512, tmp_path).digest == Examples(there, 512, tmp_path).digest
+    assert content_digest(here, tmp_path) == content_digest(there, tmp_path)
 
 
 def test_edited_data_is_never_stale(tmp_path):
@@ -125,7 +146,7 @@ def test_training_and_the_runtime_frame_alike(tmp_path, mode):
     Image.new("L", (600, 400), 255).save(tmp_path / "m.png")
     examples = Examples([pairs.Pair("coffee", COFFEE, tmp_path / "m.png")], 1024, tmp_path)
     framing = Framing((512, 512), mode)
-    ((rgb, mask),) = Stream(examples, 1).dataset(range(1), framing, tf.distribute.InputContext())
+    (((rgb,), mask),) = Stream(examples, 1).dataset(range(1), framing, tf.distribute.InputContext())
     assert (rgb[0].numpy() == Picture(COFFEE).framed(framing)).all()
     assert np.count_nonzero(mask) == (341 if mode == "pad" else 512) * 512
 
@@ -136,7 +157,7 @@ def test_workers_get_disjoint_shards_that_cover_an_epoch(tmp_path):
     shards = [
         {
             one.tobytes()
-            for rgb, _ in stream.dataset(range(3), framing, context)
+            for (rgb,), _ in stream.dataset(range(3), framing, context)
             for one in rgb.numpy()
         }
         for context in (tf.distribute.InputContext(2, worker, 2) for worker in range(2))

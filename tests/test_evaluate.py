@@ -21,7 +21,7 @@ def test_a_model_and_its_saved_maps_score_alike(folder):
     assert (
         direct["images"] == 4
         and direct["protocol"]["stretch"]
-        and direct["protocol"]["mask_above"] == 128
+        and direct["protocol"]["mask_above"] == 127
     )
     for key in (
         "max_f",

@@ -2,17 +2,22 @@ import shutil
 import subprocess
 import sys
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 from conftest import ROOT, one_line_error, overlap, run, shared, succeed
 from PIL import Image
+from small_networks import network
 
 from lmnet_tf import Detector, LMNetError
-from lmnet_tf.deploy import checks, exporting
+from lmnet_tf.deploy import delegates, exporting
+from lmnet_tf.models import networks
 from lmnet_tf.runtime.masks import read_mask
-from lmnet_tf.runtime.model_files import BUNDLED, keras_path, model_path
+from lmnet_tf.runtime.model_files import keras_path, model_path
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
+from lmnet_tf.zoo import BUNDLED
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -35,7 +40,7 @@ def test_a_cameras_shape_gets_the_nearest_size(tmp_path, detector, photo):
 
 
 def test_int8_takes_uint8_and_agrees(int8_file, detector, photo):
-    source = checks.Interpreter(str(int8_file)).get_input_details()[0]
+    source = delegates.Interpreter(str(int8_file)).get_input_details()[0]
     assert source["dtype"] == np.uint8 and source["quantization"] == (1, 0)
     assert overlap(Detector(int8_file)(photo).mask(), detector(photo).mask()) > 0.9
 
@@ -58,14 +63,42 @@ def test_a_degraded_file_is_not_written(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "earlier"
 
 
-def test_unfit_operators_are_caught():
-    function = tf.function(lambda x: tf.sort(tf.sigmoid(x)), autograph=False)
+@pytest.mark.parametrize(
+    ("compute", "refusal"),
+    [
+        (lambda x: tf.sort(tf.sigmoid(x)), "TOPK_V2"),
+        (lambda x: keras.ops.add(x, tf.reduce_mean(x, (1, 2), keepdims=True)), "shape [3]"),
+        (lambda x: tf.reshape(x, (1, 4, 2, 2, 3)), "shape [1, 4, 2, 2, 3]"),
+        (lambda x: x[:, :1] * x[:, :, :1], "MUL of shapes"),
+        (lambda x: tf.nn.depthwise_conv2d(x, tf.ones((3, 3, 3, 2)), [1] * 4, "SAME"), "multiplier"),
+    ],
+)
+def test_what_the_gpu_delegate_refuses_is_caught(compute, refusal):
+    function = tf.function(compute, autograph=False)
     concrete = function.get_concrete_function(tf.TensorSpec((1, 4, 4, 3)))
     content = tf.lite.TFLiteConverter.from_concrete_functions([concrete], function).convert()
-    with pytest.raises(LMNetError, match="XNNPACK"):
-        checks.check_xnnpack(content)
-    with pytest.raises(LMNetError, match="GPU delegate"):
-        checks.check_gpu(content)
+    assert refusal in "; ".join(delegates.gpu_refusals(content))
+
+
+@pytest.mark.parametrize("name", [*BUNDLED, "int8"])
+def test_our_files_suit_both_delegates_and_are_aligned(int8_file, name):
+    content = (int8_file if name == "int8" else model_path(name, ".tflite")).read_bytes()
+    assert delegates.gpu_refusals(content) == [] and delegates.xnnpack_refusal(content) is None
+    model, start = schema.Model.GetRootAs(content), np.frombuffer(content, np.uint8).ctypes.data
+    buffers = [model.Buffers(index) for index in range(model.BuffersLength())]
+    places = [one.DataAsNumpy().ctypes.data - start for one in buffers if one.DataLength()]
+    assert len(places) > 100 and not any(place % 16 for place in places)
+
+
+def test_a_users_model_that_no_delegate_takes_is_written_with_a_line(tmp_path, capsys, photo):
+    networks.save(network(lambda x: keras.ops.cumprod(x * 0 + 1, axis=1) * x), tmp_path / "m.keras")
+    with pytest.raises(LMNetError, match="TFLite lacks Cumprod"):
+        exporting.export(tmp_path / "m.keras", tmp_path / "m.tflite", "float32", None, [])
+    networks.save(network(lambda x: keras.ops.flip(x, axis=1)), tmp_path / "m.keras")
+    exporting.export(tmp_path / "m.keras", tmp_path / "m.tflite", "float32", None, [])
+    printed = capsys.readouterr().out
+    assert "will not take REVERSE_V2" in printed and "XNNPACK: leaves a part" in printed
+    assert Detector(tmp_path / "m.tflite")(photo).saliency.shape == photo.shape[:2]
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def ours(cases, stretch=True):
     tally = Tally()
     for levels, mask in cases:
-        tally.add(score(levels, mask, Protocol(stretch)))
-    return tally.summary()
+        tally.add(score(levels, mask, Protocol(stretch, mask_above=128)))  # PySODMetrics' cut.
+    return {name: value for name, value in tally.summary().items() if "empty" not in name}
 
 
 def theirs(cases):
@@ -27,7 +27,10 @@ def theirs(cases):
     results = {}
     for metric in metrics:
         for levels, mask in cases:
-            metric.step(levels, mask)
+            if mask.any():
+                metric.step(levels, mask)
+            elif "Fmeasure" not in type(metric).__name__:
+                metric.step(levels / 255, mask > 0, normalize=False)
         results |= metric.get_results()
     p, r = results["pr"]["p"], results["pr"]["r"]
     return {
@@ -54,7 +57,7 @@ def cases(draw):
     return levels, mask
 
 
-@given(st.lists(cases(), min_size=1, max_size=3))
+@given(st.lists(cases(), min_size=1, max_size=3).filter(lambda some: some[0][1].any()))
 def test_generated_maps_match_pysodmetrics(some):
     assert ours(some) == pytest.approx(theirs(some), abs=1e-4)
 
@@ -72,3 +75,22 @@ def test_the_protocol_decides_about_faint_maps():
     faint = np.uint8(mask > 128) * 51
     assert ours([(faint, mask)])["mae"] == pytest.approx(0)
     assert ours([(faint, mask)], stretch=False)["mae"] == pytest.approx(0.4)
+
+
+def test_one_half_is_object():
+    mask = np.uint8([[127, 128, 255, 0]] * 4)
+    assert score(np.uint8(mask > 127) * 255, mask, Protocol())["mae"] == 0
+
+
+def test_empty_scenes_do_not_count_towards_f_and_are_reported_beside_it():
+    empty, square = np.zeros((2, 20, 20), np.uint8)
+    square[5:10, 5:10] = 255
+    tally = Tally()
+    for levels, mask in ((square, square), (square // 255, empty)):
+        tally.add(score(levels, mask, Protocol()))
+    summary = tally.summary()
+    for name in ("max_f", "max_f_per_image", "adaptive_f", "weighted_f", "left_empty"):
+        assert summary[name] == pytest.approx(1)
+    assert summary["mae"] < 0.001
+    tally.add(score(square, empty, Protocol()))
+    assert (tally.summary()["empty_scenes"], tally.summary()["left_empty"]) == (2, 0.5)

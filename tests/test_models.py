@@ -1,15 +1,17 @@
 import json
+import os
 import zipfile
+from http.server import BaseHTTPRequestHandler
 
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
+from conftest import ROOT, run, serving, write_pairs
 from scipy.special import expit
 
-from lmnet_tf import LMNetError
-from lmnet_tf.deploy.checks import check_gpu, check_xnnpack
+from lmnet_tf import LMNetError, zoo
 from lmnet_tf.deploy.conversion import convert
+from lmnet_tf.deploy.delegates import gpu_refusals, xnnpack_refusal
 from lmnet_tf.models import blocks, imagenet, networks
 from lmnet_tf.models.backbones import mobilenet_v2, mobilenet_v3, resnet50
 from lmnet_tf.models.gma import group_attention
@@ -17,8 +19,7 @@ from lmnet_tf.models.layers import PoolToBins, Preprocess
 from lmnet_tf.runtime.framing import resize
 from lmnet_tf.runtime.model_files import keras_path
 from lmnet_tf.runtime.network import Network
-from lmnet_tf.training.forward import Forward, Freezing, weights_of
-from lmnet_tf.training.kernels import convolve
+from lmnet_tf.training.swapping import faster
 
 ESPRESSO = 967
 
@@ -37,13 +38,20 @@ def logits(model, rgb, training=False):
     ],
 )
 def test_parameter_counts_match_the_papers(name, printed, tolerance):
-    assert networks.build(name, 512).count_params() == pytest.approx(printed, rel=tolerance)
+    assert networks.build(zoo.MODELS[name], 512).count_params() == pytest.approx(
+        printed, rel=tolerance
+    )
 
 
-@pytest.mark.parametrize("name", networks.ARCHITECTURES)
+@pytest.mark.parametrize("name", zoo.MODELS)
 def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, name):
     keras.utils.set_random_seed(0)
-    model = networks.build(name, 96)
+    model = networks.build(zoo.MODELS[name], 96)
+    record = zoo.MODELS[name]
+    assert {x.name: x.shape[-1] for x in model.inputs} == record.inputs
+    depths = [y.shape[-1] for y in model.outputs]
+    assert dict(zip(model.output_names, depths, strict=True)) == record.outputs
+    assert f"\n{record.recipe}:" in (ROOT / "Makefile").read_text()
     # Unlike pictures: BatchNorm over alike pooled vectors would magnify rounding errors.
     views = photo, 255 - photo, photo[:200, :200] // 2, photo[100:, 300:, ::-1]
     rgb = np.stack([resize(view, (96, 96)) for view in views])
@@ -56,40 +64,14 @@ def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, nam
     assert wanted.shape == (4, 96, 96, 1) and wanted.std() > 0.05
 
     loaded = networks.load(tmp_path / "m.keras")
-    weights = {key: tf.constant(value.numpy()) for key, value in weights_of(loaded).items()}
-    assert Forward(loaded, weights, Freezing(), tf.float32)(rgb)["logits"].numpy() == pytest.approx(
-        wanted, abs=0.02
-    )
-    fused = Forward(loaded, weights, Freezing(0, "none"), tf.float32)(rgb)["logits"].numpy()
-    assert np.abs(fused - live).max() < 0.02
+    fast = faster(loaded, "float32")
+    assert np.abs(logits(fast, rgb) - wanted).max() < 0.02
 
     content = convert(loaded)
-    check_xnnpack(content)
-    check_gpu(content)
+    assert np.abs(logits(fast, rgb, training=True) - live).max() < 0.02
+    assert xnnpack_refusal(content) is None and gpu_refusals(content) == []
     gate = expit(model(np.float32(rgb))[2][0, 0, 0]) if name == "lmnet-edge" else 1
     assert np.abs(Network(content, name, 1)(rgb[0]) - gate * expit(wanted[0, ..., 0])).max() < 5e-3
-
-
-@pytest.mark.parametrize(
-    ("kernel", "stride", "dilation"),
-    [(3, 1, 1), (3, 2, 1), (5, 1, 1), (5, 2, 1), (3, 1, 2), (3, 1, 7)],
-)
-def test_the_fast_depthwise_gradients_are_keras_own(kernel, stride, dilation):
-    padding = "valid" if stride == 2 else "same"
-    layer = keras.layers.DepthwiseConv2D(
-        kernel, stride, padding, dilation_rate=dilation, activation="hard_silu"
-    )
-    x = tf.random.stateless_normal((2, 12, 10, 8), (0, 0)) * 6
-    layer.build(x.shape)
-    weights = tf.constant(layer.kernel.numpy())
-    with tf.GradientTape(persistent=True) as tape:
-        tape.watch([x, weights])
-        slow = tf.reduce_sum(layer(x) ** 2)
-        fast = tf.reduce_sum(convolve(x, layer, weights, None, layer.activation) ** 2)
-    for got, wanted in zip(
-        tape.gradient(fast, [x, weights]), tape.gradient(slow, [x, layer.kernel]), strict=True
-    ):
-        np.testing.assert_allclose(got, wanted, rtol=1e-3, atol=1e-2)
 
 
 def test_pooling_to_bins_is_the_average():
@@ -148,9 +130,9 @@ def whole_v3(x):
 @pytest.mark.parametrize(
     ("origin", "encoder", "head"),
     [
-        (imagenet.MOBILENET_V2, lambda x: mobilenet_v2(x)[16], classify_v2),
-        (imagenet.MOBILENET_V3, whole_v3, classify_v3),
-        (imagenet.RESNET50, lambda x: resnet50(x)[32], classify_resnet),
+        (imagenet.ORIGINS["MobileNetV2"], lambda x: mobilenet_v2(x)[16], classify_v2),
+        (imagenet.ORIGINS["MobileNetV3-Large"], whole_v3, classify_v3),
+        (imagenet.ORIGINS["ResNet-50"], lambda x: resnet50(x)[32], classify_resnet),
     ],
     ids=["mobilenet_v2", "mobilenet_v3", "resnet50"],
 )
@@ -180,3 +162,28 @@ def test_a_model_file_runs_no_code(tmp_path):
         with pytest.raises(LMNetError, match="refused"):
             networks.load(tmp_path / f"{name}.keras")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(("sent", "cause"), [(4, "Error"), (9, "the wrong hash")])
+def test_a_broken_hub_download_gives_no_traceback(tmp_path, sent, cause):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", imagenet.ORIGINS["MobileNetV2"].revision)
+            self.send_header("ETag", '"abc"')
+            self.send_header("Content-Length", "9")
+            self.end_headers()
+
+        def do_GET(self):
+            if "Range" not in self.headers:
+                self.do_HEAD()
+                self.wfile.write(b"x" * sent)
+
+    write_pairs(tmp_path / "i", tmp_path / "m", 2)
+    with serving(Hub) as address:
+        hub = {**os.environ, "HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "hub")}
+        flags = "--images=i", "--masks=m", "--architecture=lmnet", "--sizes=32"
+        result = run("train", *flags, cwd=tmp_path, env=hub)
+    last = result.stderr.splitlines()[-1]
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert cause in last and "--imagenet_file" in last

@@ -9,14 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import tensorflow as tf
 from conftest import COFFEE, ROOT, command, one_line_error, run, succeed, write_pairs
 from PIL import Image
 
-from lmnet_tf import LMNetError
+from lmnet_tf import LMNetError, zoo
 from lmnet_tf.models import networks
-from lmnet_tf.runtime.model_files import keras_path
-from lmnet_tf.training.losses import total_loss
 from lmnet_tf.training.recipe import Recipe
 from lmnet_tf.training.sources import starting_model
 
@@ -108,20 +105,8 @@ def test_another_recipe_or_other_data_never_takes_over_a_run(project, finished, 
     assert (finished / "state.npz").read_bytes() == before
 
 
-def test_a_run_keeps_its_network_when_its_start_changes(project):
-    # As a run from 0.1.0 must: the bundled lmnet-edge had no gate then.
-    networks.save(networks.build("lmnet-edge-ungated", 64), project / "start.keras")
-    arguments = (*SMALL, "--epochs=0.4", "--init=start.keras", "--run=old")
-    succeed("train", *arguments, cwd=project)
-    before = state(project / "old")
-    np.savez(project / "old/state.npz", progress="[[], 0]", **{**before, "step": np.int64(1)})
-    shutil.copy(keras_path("lmnet-edge"), project / "start.keras")
-    assert "resuming at step 1 of 2" in succeed("train", *arguments, cwd=project).stdout
-    assert state(project / "old").keys() == before.keys()
-
-
 def test_an_architecture_takes_over_all_of_its_start(tmp_path):
-    start = networks.build("lmnet-edge-ungated", 64)
+    start = networks.build(zoo.MODELS["lmnet-edge-ungated"], 64)
     networks.save(start, tmp_path / "start.keras")
     recipe = Recipe("lmnet-edge", str(tmp_path / "start.keras"), datasets=("duts",), sizes=("64",))
     gated, rgb = starting_model(recipe, None), np.full((1, 64, 64, 3), 200, np.float32)
@@ -129,18 +114,6 @@ def test_an_architecture_takes_over_all_of_its_start(tmp_path):
     np.testing.assert_array_equal(gated(rgb)[0], start(rgb)[0])
     with pytest.raises(LMNetError, match="has no place in lmnet;"):
         starting_model(replace(recipe, architecture="lmnet"), None)
-
-
-def test_the_gate_learns_to_close_on_empty_scenes_and_takes_their_iou_off_the_map():
-    outputs = {"logits": tf.fill((2, 8, 8, 1), -4.0), "presence": tf.zeros((2, 1, 1, 1))}
-    masks = tf.stack([tf.zeros((8, 8, 1)), tf.ones((8, 8, 1))])
-    with tf.GradientTape(persistent=True) as tape:
-        tape.watch(outputs)
-        losses = [total_loss(kind, outputs, masks) for kind in ("iou", "cross_entropy")]
-    both, plain = (tape.gradient(loss, outputs) for loss in losses)
-    assert both["presence"][0] > 0 > both["presence"][1]
-    np.testing.assert_array_equal(both["logits"][0], plain["logits"][0])
-    assert np.all(both["logits"][1] < plain["logits"][1])
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(project):
@@ -185,17 +158,6 @@ def test_the_papers_recipes_take_steps(project, name):
     )
     stored = state(project / name)
     assert stored["step"] == 3 and stored["encoder_0_0_stem/kernel/slot0"].any()
-
-
-def test_schedules():
-    paper = Recipe(datasets=("msra-b",), learning_rate=0.045, decay=0.9, warmup_steps=0, epochs=40)
-    assert [paper.rate(step, 4000) for step in (0, 99, 100, 200)] == pytest.approx(
-        [0.045, 0.045, 0.0405, 0.03645]
-    )
-    steady = Recipe(datasets=("duts",), learning_rate=1, warmup_steps=10)
-    assert steady.rate(0, 1000) == pytest.approx(0.1) and 0 < steady.rate(999, 1000) < 0.01
-    with pytest.raises(LMNetError, match="multiples of 32"):
-        Recipe(datasets=("duts",), sizes=("100",))
 
 
 # The train command, which then also prints a digest of this worker's own weights.

@@ -1,14 +1,14 @@
 """Downloading and unpacking data sets, and finding their folders."""
 
 import hashlib
-import shutil
-import tempfile
+import sys
 import zipfile
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.files import replacing
+from lmnet_tf.files import claimed, replacing, scratch
 
 _OURS = ("__MACOSX", "unpacked", "prepared")
 _DEEPEST = 3
@@ -39,50 +39,43 @@ def find_folder(root: Path, ending: str) -> Path | None:
     return None
 
 
-def download(address: str, path: Path, by_hand: Path) -> Path:
-    """Fetches `address` to `path`, once. A failure says how to put the file in `by_hand`."""
+def download(address: str, path: Path, by_hand: Path, sha256: str | None) -> Path:
+    """Fetches `address` to `path`, once. A failure says how to put the file in `by_hand`.
+
+    A file with no known hash must be a ZIP file, whose members have checksums of their own.
+    """
     if path.is_file():
         return path
-    from http.client import HTTPException
-    from urllib.request import urlopen
+    import pooch
 
-    from tqdm import tqdm
-
-    try:
-        with (
-            replacing(path) as draft,
-            urlopen(address, timeout=60) as reply,
-            draft.open("wb") as file,
-        ):
-            length = int(reply.headers.get("Content-Length", 0))
-            with tqdm.wrapattr(
-                file, "write", total=length, desc=path.name, disable=None
-            ) as counted:
-                shutil.copyfileobj(reply, counted)
-            if file.tell() < length or reply.headers.get_content_type() == "text/html":
-                raise OSError("the server sent something else, or only a part")
-    except (OSError, HTTPException) as error:
-        raise LMNetError(
-            f"could not download {address} ({error}); get {path.name} and put it in {by_hand}, "
-            "or point --data_dir at your copy"
-        ) from None
+    pooch.get_logger().setLevel("WARNING")
+    fetch = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=60)
+    with claimed(path.parent), scratch(path.parent) as folder:
+        try:
+            got = Path(pooch.retrieve(address, sha256, path.name, folder, downloader=fetch))
+            if sha256 is None and not zipfile.is_zipfile(got):
+                raise ValueError("the server sent something else, or only a part")
+        except (OSError, ValueError) as error:
+            cause = str(error).partition(" Deleted download")[0]
+            raise LMNetError(
+                f"could not download {address} ({cause}); get {path.name} and put it in "
+                f"{by_hand}, or point --data_dir at your copy"
+            ) from None
+        got.replace(path)
     return path
 
 
 def unpack(archives: Sequence[Path], parent: Path, title: str) -> Path:
     """Unpacks ZIP files, and ZIP files within them, into one new folder below `parent`, once."""
     folder = parent / f"{title}-{fingerprint(archives)}"
-    if folder.is_dir():
-        return folder
-    parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=parent) as scratch:
-        draft = Path(scratch, "files")
-        draft.mkdir()
-        for archive in archives:
-            _unzip(archive, draft)
-        for inner in list(draft.glob("*.zip")):
-            _unzip(inner, draft)
-        draft.rename(folder)
+    with claimed(parent):
+        if not folder.is_dir():
+            with replacing(folder) as draft:
+                draft.mkdir()
+                for archive in archives:
+                    _unzip(archive, draft)
+                for inner in list(draft.glob("*.zip")):
+                    _unzip(inner, draft)
     return folder
 
 
@@ -90,5 +83,5 @@ def _unzip(archive: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(archive) as opened:
             opened.extractall(folder)
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise LMNetError(f"{archive} is damaged ({error}); delete it and get it again") from None

@@ -36,6 +36,11 @@ _MSRA_LISTS = (
     "https://raw.githubusercontent.com/NanMu-SICNU/GCBR/"
     "a4000f651fea00324809a8adcad987a2d7849ccc/dataset/MSRA-B"
 )
+# No hash of an official archive is known.
+SHA256 = {
+    "train_cvpr2013.txt": "62aa23b9550f39d9cd6f60df1b62ccfb060ec30aa738dbaf1ba019de5077d28d",
+    "valid_cvpr2013.txt": "6592de2a91d2717f954d8a681e3bcff0256c880058d2950547fc3fd990caec3c",
+}
 _MSRA = Layout("MSRA-B", "MSRA-B", "MSRA-B", ("http://mftp.mmcheng.net/Data/MSRA-B.zip",))
 _HKU = Layout("HKU-IS", "imgs", "gt", (), "https://i.cs.hku.hk/~gbli/deep_saliency.html", ".png")
 
@@ -115,7 +120,8 @@ def _obtain(address: str, layout: Layout, store: Store) -> Path:
     for path in (store.data_dir / layout.title / name, store.data_dir / name):
         if path.is_file():
             return path
-    return download(address, store.cache_dir / "downloads" / layout.title / name, store.data_dir)
+    path = store.cache_dir / "downloads" / layout.title / name
+    return download(address, path, store.data_dir, SHA256.get(name))
 
 
 def _msra_names(split: str, folder: Path, store: Store) -> set[str]:

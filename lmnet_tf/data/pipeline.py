@@ -1,22 +1,20 @@
 """The tf.data pipeline. A batch depends on the seed and step alone, so runs resume exactly."""
 
-import os
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
 from lmnet_tf.data import augment
-from lmnet_tf.data.builders import Examples
+from lmnet_tf.data.examples import Examples
 from lmnet_tf.runtime.framing import Framing
 from lmnet_tf.runtime.pictures import Pixels
 
 
 @lru_cache(maxsize=4)
-def _order(count: int, seed: int, epoch: int) -> NDArray[Any]:
+def _order(count: int, seed: int, epoch: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, epoch]).permutation(count)
 
 
@@ -29,6 +27,7 @@ class Stream:
     seed: int = 0
     augmentations: tuple[str, ...] = ()
     empty_share: float = 0
+    loaders: int = 1
 
     def _example(self, position: int, framing: Framing) -> augment.Example:
         epoch, place = divmod(position, len(self.examples))
@@ -40,8 +39,10 @@ class Stream:
             example = augment.AUGMENTATIONS[name](example, random)
         return framing.frame(example[0]), framing.frame(example[1])
 
-    def dataset(self, steps: range, framing: Framing, context: Any) -> Any:
-        """For each step, the share of the batch for each replica of the worker in `context`."""
+    def dataset(
+        self, steps: range, framing: Framing, context: tf.distribute.InputContext
+    ) -> tf.data.Dataset:
+        """For each step and each replica of the worker in `context`: the inputs and the masks."""
         size = context.get_per_replica_batch_size(self.batch_size)
         replicas = context.num_replicas_in_sync // context.num_input_pipelines
         offset = context.input_pipeline_id * replicas * size
@@ -52,13 +53,12 @@ class Stream:
             rgb, masks = zip(*(self._example(first + i, framing) for i in range(size)), strict=True)
             return np.stack(rgb), np.stack(masks)[..., None]
 
-        def batch(index: Any) -> tuple[Any, Any]:
+        def batch(index: tf.Tensor) -> tuple[tuple[tf.Tensor], tf.Tensor]:
             rgb, masks = tf.numpy_function(load, [index], (tf.uint8, tf.uint8), stateful=False)
             shape = (size, *framing.size)
-            return tf.ensure_shape(rgb, (*shape, 3)), tf.ensure_shape(masks, (*shape, 1))
+            return (tf.ensure_shape(rgb, (*shape, 3)),), tf.ensure_shape(masks, (*shape, 1))
 
         indices = tf.data.Dataset.range(steps.start * replicas, steps.stop * replicas)
         options = tf.data.Options()
         options.autotune.enabled = False  # Its thread can sleep for a minute after the last batch.
-        loaders = max(1, (os.cpu_count() or 1) // 2)
-        return indices.map(batch, loaders).prefetch(4 * replicas).with_options(options)
+        return indices.map(batch, self.loaders).prefetch(4 * replicas).with_options(options)

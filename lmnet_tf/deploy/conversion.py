@@ -1,28 +1,46 @@
 """Converts a Keras network to a static, builtin-only .tflite file."""
 
 import contextlib
+import functools
 import io
+import re
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
+from tensorflow.lite.python.convert_phase import ConverterError
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from lmnet_tf.deploy.equalising import equalised
 from lmnet_tf.deploy.metadata import describe
+from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted
 from lmnet_tf.models.networks import preprocessing, saliency
 from lmnet_tf.runtime.framing import Size
 from lmnet_tf.runtime.pictures import Pixels
 
 
-def probabilities(model: keras.Model, size: Size) -> Any:
+class _Sum(keras.layers.Add):
+    """Keras adds a pooled vector as a bias of rank 1, which the GPU delegate takes for a batch."""
+
+    def _merge_function(self, inputs: list[tf.Tensor]) -> tf.Tensor:
+        return functools.reduce(tf.add, inputs)
+
+
+def _with_plain_sums(model: keras.Model) -> keras.Model:
+    def swap(layer: keras.Operation) -> keras.Operation:
+        return _Sum(name=layer.name) if type(layer) is keras.layers.Add else layer
+
+    return keras.models.clone_model(model, clone_function=swap)
+
+
+def probabilities(model: keras.Model, size: Size) -> tf.types.experimental.ConcreteFunction:
     """The network as a TensorFlow function of one framed picture."""
 
-    def run(image: Any) -> Any:
+    def run(image: tf.Tensor) -> tf.Tensor:
         outputs = keras.tree.flatten(model(image, training=False))
         return saliency(dict(zip(model.output_names, outputs, strict=True)))
 
@@ -38,7 +56,7 @@ def convert(
 ) -> bytes:
     """The file's bytes. int8 takes its ranges from the framed pictures in `calibration`."""
 
-    def examples() -> Iterator[list[Any]]:
+    def examples() -> Iterator[list[NDArray[np.float32]]]:
         for framed in calibration:
             example = framed[None].astype(np.float32)
             example[0, 0, :2, 0] = 0, 255  # So that the input is quantised to RGB 0..255 exactly.
@@ -48,7 +66,8 @@ def convert(
     with muted(), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         graph = equalised(model, calibration) if precision == "int8" else model
-        function = convert_variables_to_constants_v2(probabilities(graph, size or preprocess.size))
+        traced = probabilities(_with_plain_sums(graph), size or preprocess.size)
+        function = convert_variables_to_constants_v2(traced)
         converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
         if precision != "float32":
             converter.optimizations = [tf.lite.Optimize.DEFAULT]
@@ -58,7 +77,12 @@ def convert(
             converter.representative_dataset = examples
             converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
             converter.inference_input_type = tf.uint8
-        content = converter.convert()
+        try:
+            content = converter.convert()
+        except ConverterError as error:
+            lacking = sorted(set(re.findall(r"'tf\.(\w+)' op", str(error))))
+            cause = f"TFLite lacks {', '.join(lacking)}" if lacking else str(error)[:200]
+            raise LMNetError(f"{model.name} cannot be converted: {cause}") from None
     description = {
         "architecture": model.name,
         "framing": preprocess.framing,

@@ -23,10 +23,13 @@ _LINEAR = (layers.ZeroPadding2D, PoolToBins, layers.Multiply)
 
 def _ranges(model: keras.Model, calibration: Sequence[Pixels]) -> dict[str, NDArray[Any]]:
     """The largest magnitude of each channel before each hard-swish, by its convolution's name."""
+    norms = {x.name for x in model.layers if isinstance(x, layers.BatchNormalization)}
     inputs = {
         layer.name.removesuffix("_act"): layer.input
         for layer in model.layers
-        if isinstance(layer, layers.Activation) and layer.activation is keras.activations.hard_silu
+        if isinstance(layer, layers.Activation)
+        and layer.activation is keras.activations.hard_silu
+        and f"{layer.name.removesuffix('_act')}_bn" in norms
     }
     if not inputs:
         return {}
@@ -50,7 +53,10 @@ def equalised(model: keras.Model, calibration: Sequence[Pixels]) -> keras.Model:
     def restored(x: Tensor) -> Tensor:
         return _per_channel(x, owed[id(x)], 0, None) if id(x) in owed else x
 
-    def call(layer: Any, x: Any, **options: Any) -> Tensor:
+    def call(layer: keras.Operation, x: Tensor, *more: Tensor, **options: Tensor) -> Tensor:
+        more, options = keras.tree.map_structure(restored, (more, options))
+        if not isinstance(layer, keras.Layer):
+            return layer(keras.tree.map_structure(restored, x), *more, **options)
         weights = model.get_layer(layer.name).get_weights()
         name, _, part = layer.name.rpartition("_")
         first = x[0] if isinstance(x, list) else x
@@ -64,7 +70,7 @@ def equalised(model: keras.Model, calibration: Sequence[Pixels]) -> keras.Model:
             weights[0] = weights[0] * owed[id(x)][:, None]
         elif not isinstance(layer, _LINEAR):
             x = keras.tree.map_structure(restored, x)
-        y = layer(x, **options)
+        y = layer(x, *more, **options)
         layer.set_weights(weights)
         if isinstance(layer, _LINEAR) and id(first) in owed:
             owed[id(y)] = owed[id(first)]

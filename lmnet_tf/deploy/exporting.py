@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from lmnet_tf.deploy.checks import Agreement, check_gpu, check_xnnpack
+from lmnet_tf.deploy.agreement import Agreement
 from lmnet_tf.deploy.conversion import convert, probabilities
+from lmnet_tf.deploy.delegates import gpu_refusals, xnnpack_refusal
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted
 from lmnet_tf.files import write_whole
@@ -48,8 +49,7 @@ def export(
 
     content = convert(model, precision, framing.size, calibration)
     with muted():
-        check_xnnpack(content)
-        check_gpu(content)
+        slow, refused = xnnpack_refusal(content), gpu_refusals(content)
         network = Network(content, out, default_threads())
         reference = probabilities(model, framing.size)
         wanted = [reference(tf.constant(f[None], tf.float32)).numpy()[0, :, :, 0] for f in checked]
@@ -62,4 +62,6 @@ def export(
     print(f"wrote {out}: {precision}, {height}x{width}, {len(content) / 1e6:.2f} MB")
     print(f"network: {latency:.1f} ms on {default_threads()} threads")
     print(f"against Keras, on {len(checked)} pictures not used for calibration: {agreement}")
-    print("operators: one XNNPACK partition; all on the GPU delegate's list")
+    print(f"XNNPACK: {slow or 'takes the graph as one partition'}")
+    verdict = f"will not take {'; '.join(refused)}" if refused else "every operator is fit for it"
+    print(f"GPU delegate: {verdict}")

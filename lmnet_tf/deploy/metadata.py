@@ -6,6 +6,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+from numpy.typing import NDArray
 
 from lmnet_tf.runtime.network import METADATA_NAME, METADATA_VERSION
 
@@ -44,6 +45,15 @@ def _mediapipe_entry(name: str) -> bytes:
     return bytes(builder.Output())
 
 
+class _AligningBuilder(flatbuffers.Builder):
+    """Starts each buffer at a multiple of 16 bytes, as the schema asks and its Python forgets."""
+
+    def CreateNumpyVector(self, values: NDArray[np.generic]) -> int:
+        if values.dtype == np.uint8:
+            self.Prep(16, values.nbytes)
+        return int(super().CreateNumpyVector(values))
+
+
 def describe(content: bytes, description: dict[str, Any]) -> bytes:
     """`content`, with `description` and MediaPipe's metadata in it."""
     model = schema.ModelT.InitFromPackedBuf(content)
@@ -55,6 +65,6 @@ def describe(content: bytes, description: dict[str, Any]) -> bytes:
     for name, data in entries.items():
         model.metadata.append(schema.MetadataT(name=name, buffer=len(model.buffers)))
         model.buffers.append(schema.BufferT(data=np.frombuffer(data, np.uint8)))
-    builder = flatbuffers.Builder(len(content) + 4096)
+    builder = _AligningBuilder(len(content) + 4096)
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())

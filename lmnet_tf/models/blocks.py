@@ -1,7 +1,7 @@
 """The convolutional blocks from which every network is built.
 
 The BatchNormalization and the activation after a convolution called `name` are called `name_bn`
-and `name_act`. Weight import and BatchNorm folding rely on that.
+and `name_act`. Weight import and int8 export rely on that.
 """
 
 from keras import layers

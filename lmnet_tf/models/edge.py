@@ -1,5 +1,7 @@
 """lmnet-edge: MobileNetV3 at stride 32 under a thin top-down decoder."""
 
+from functools import partial
+
 from keras import layers
 
 from lmnet_tf.models import blocks
@@ -38,3 +40,6 @@ def edge(x: Tensor, gate: bool = True) -> list[Tensor]:
     logits = PixelShuffle()(layers.Conv2D(4, 1, name="classifier")(x))
     outputs = [logits, blocks.classify(side, "side_classifier")]
     return [*outputs, _presence(trunk, context)] if gate else outputs
+
+
+ungated = partial(edge, gate=False)

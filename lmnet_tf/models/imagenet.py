@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import pooch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
@@ -48,44 +49,70 @@ class Origin:
 
     repository: str
     revision: str
+    sha256: str
     names: Callable[[int, int, str], tuple[str, str]]
     left_out: tuple[str, ...]
 
 
-MOBILENET_V2 = Origin(
-    "timm/mobilenetv2_100.ra_in1k",
-    "5afa12513b048c79b9147a5d210e9bdc50035481",
-    _mobilenet_names,
-    ("conv_head.", "bn2.", "classifier."),
-)
-MOBILENET_V3 = Origin(
-    "timm/mobilenetv3_large_100.ra_in1k",
-    "96f46a1c52932f27492dff66c72378eb99b443a7",
-    _mobilenet_names,
-    ("blocks.5.2.", "blocks.6.", "conv_head.", "classifier."),
-)
-RESNET50 = Origin(
-    "timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", _resnet_names, ("fc.",)
-)
+ORIGINS = {
+    "MobileNetV2": Origin(
+        "timm/mobilenetv2_100.ra_in1k",
+        "5afa12513b048c79b9147a5d210e9bdc50035481",
+        "55ea4fb3a96010b933710ebf44fc965b070d5cd054d3f35e44f2d1320b4a714e",
+        _mobilenet_names,
+        ("conv_head.", "bn2.", "classifier."),
+    ),
+    "MobileNetV3-Large": Origin(
+        "timm/mobilenetv3_large_100.ra_in1k",
+        "96f46a1c52932f27492dff66c72378eb99b443a7",
+        "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+        _mobilenet_names,
+        ("blocks.5.2.", "blocks.6.", "conv_head.", "classifier."),
+    ),
+    "ResNet-50": Origin(
+        "timm/resnet50.a1_in1k",
+        "767268603ca0cb0bfe326fa87277f19c419566ef",
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+        _resnet_names,
+        ("fc.",),
+    ),
+}
 
 _PARTS = ("weight", "bias", "running_mean", "running_var")
 
 
-def read_tensors(origin: Origin, path: Path | None = None) -> Tensors:
-    """timm's tensors, from a local model.safetensors or else from the hub."""
+def _unavailable(origin: Origin, place: object, cause: str) -> LMNetError:
+    return LMNetError(
+        f"no ImageNet weights from {place} ({cause}); get model.safetensors of "
+        f"{origin.repository} and give its path as --imagenet_file"
+    )
+
+
+def _download(origin: Origin) -> Path:
     from huggingface_hub import hf_hub_download
 
-    try:
-        if path is None:
-            path = Path(
-                hf_hub_download(origin.repository, "model.safetensors", revision=origin.revision)
+    for afresh in (False, True):  # A bad copy may lie in the hub's cache.
+        try:
+            path = hf_hub_download(
+                origin.repository,
+                "model.safetensors",
+                revision=origin.revision,
+                force_download=afresh,
             )
+        except Exception as error:  # It lets through whatever its HTTP library raises.
+            raise _unavailable(origin, "huggingface.co", type(error).__name__) from None
+        if pooch.file_hash(path) == origin.sha256:
+            return Path(path)
+    raise _unavailable(origin, "huggingface.co", "the file has the wrong hash")
+
+
+def read_tensors(origin: Origin, path: Path | None = None) -> Tensors:
+    """timm's tensors, from a local model.safetensors or else from the hub."""
+    path = path or _download(origin)
+    try:
         return load_file(path)
     except (OSError, SafetensorError) as error:
-        raise LMNetError(
-            f"no ImageNet weights from {path or 'huggingface.co'} ({type(error).__name__}); get "
-            f"model.safetensors of {origin.repository} and give its path as --imagenet_file"
-        ) from None
+        raise _unavailable(origin, path, type(error).__name__) from None
 
 
 def import_encoder(model: keras.Model, origin: Origin, tensors: Tensors) -> None:

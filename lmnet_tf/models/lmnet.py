@@ -4,6 +4,7 @@ docs/architecture.md lists what we chose where the paper is silent or inconsiste
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from keras import layers
 
@@ -51,3 +52,10 @@ def lmnet(
     if refine:
         x = _refine(x, features[4], refine)
     return [blocks.classify(x, "classifier")]
+
+
+baseline = partial(lmnet, contrast=None, refine=None)
+with_contrast = partial(lmnet, refine=None)
+pointwise_contrast = partial(lmnet, contrast=blocks.conv)
+pointwise_refinement = partial(lmnet, refine=blocks.conv)
+with_gma = partial(lmnet, gma=True)

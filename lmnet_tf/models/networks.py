@@ -5,54 +5,40 @@ the input's size; perhaps `presence`, one logit for whether the picture has any 
 `side_classifier`, coarse logits for training.
 """
 
+import pkgutil
 import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import keras
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.files import replacing
-from lmnet_tf.models import blocks, imagenet
-from lmnet_tf.models.edge import edge
-from lmnet_tf.models.gma import gma_network
 from lmnet_tf.models.layers import Preprocess, ResizeLike, Tensor
-from lmnet_tf.models.lmnet import lmnet
+from lmnet_tf.zoo import Model
 
 Outputs = dict[str, Tensor]
 
 
-@dataclass(frozen=True)
-class Architecture:
-    body: Callable[[Tensor], list[Tensor]]
-    framing: str = "pad"
-    encoder: imagenet.Origin = imagenet.MOBILENET_V2
-
-
-ARCHITECTURES = {
-    "lmnet": Architecture(lmnet),
-    "lmnet-bs": Architecture(partial(lmnet, contrast=None, refine=None)),
-    "lmnet-msc": Architecture(partial(lmnet, refine=None)),
-    "lmnet-1x1": Architecture(partial(lmnet, contrast=blocks.conv)),
-    "lmnet-1x1-refine": Architecture(partial(lmnet, refine=blocks.conv)),
-    "lmnet-gma": Architecture(partial(lmnet, gma=True)),
-    "lmnet-edge": Architecture(edge, "stretch", imagenet.MOBILENET_V3),
-    "lmnet-edge-ungated": Architecture(partial(edge, gate=False), "stretch", imagenet.MOBILENET_V3),
-    "gma": Architecture(gma_network, "stretch", imagenet.RESNET50),
-}
-
-
-def build(architecture: str, size: int) -> keras.Model:
+def build(record: Model, size: int) -> keras.Model:
     """An untrained network, meant for inputs of `size` x `size`."""
-    if architecture not in ARCHITECTURES:
-        known = ", ".join(ARCHITECTURES)
-        raise LMNetError(f"no architecture is named {architecture!r}; choose from {known}")
-    chosen = ARCHITECTURES[architecture]
-    rgb = keras.Input((None, None, 3), name="image")
-    logits, *others = chosen.body(Preprocess((size, size), chosen.framing, name="preprocess")(rgb))
-    return keras.Model(rgb, [ResizeLike(name="logits")([logits, rgb]), *others], name=architecture)
+    inputs = [keras.Input((None, None, depth), name=name) for name, depth in record.inputs.items()]
+    normalised = Preprocess((size, size), record.framing, name="preprocess")(inputs[0])
+    first, *others = pkgutil.resolve_name(record.builder)(normalised, *inputs[1:])
+    whole = ResizeLike(name=next(iter(record.outputs)))([first, inputs[0]])
+    return keras.Model(inputs if inputs[1:] else inputs[0], [whole, *others], name=record.name)
+
+
+def variables_of(model: keras.Model) -> dict[str, keras.Variable]:
+    """Each variable once, as "<layer>/<name>". Where a layer repeats a name, a number follows."""
+    named: dict[str, keras.Variable] = {}
+    seen = set()
+    for layer in model.layers:
+        for place, variable in enumerate(layer.variables):
+            if id(variable) not in seen:
+                seen.add(id(variable))
+                name = f"{layer.name}/{variable.name}"
+                named[f"{name}#{place}" if name in named else name] = variable
+    return named
 
 
 def saliency(outputs: Outputs) -> Tensor:

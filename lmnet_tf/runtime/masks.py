@@ -10,7 +10,7 @@ from PIL import Image
 
 from lmnet_tf.runtime.pictures import Pixels, decoding, open_image, read_encoded, upright
 
-OBJECT_ABOVE = 128
+OBJECT_ABOVE = 127  # One half.
 
 _BORDER_INDEX = 255
 _BORDER_COLOUR = (224, 224, 192)

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.zoo import BUNDLED, DEFAULT_MODEL
 
-DEFAULT_MODEL = "lmnet-edge"
-BUNDLED = ("lmnet-edge", "lmnet")
 BEST_CHECKPOINT = "best.keras"
 RUNS = Path("runs")
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -13,12 +12,23 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 _WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
+def as_argument(run: Path) -> str:
+    """The text that names this folder, and not a bundled model."""
+    return f"./{run}" if str(run) in BUNDLED else str(run)
+
+
 def model_path(model: str | Path, bundled_suffix: str) -> Path:
     """A .keras or .tflite file. A run folder stands for its best checkpoint."""
     name = model or DEFAULT_MODEL
-    if name in BUNDLED:
-        return _WEIGHTS / f"{name}{bundled_suffix}"
     path = Path(name)
+    if name in BUNDLED:  # No Path is.
+        bundled = _WEIGHTS / f"{name}{bundled_suffix}"
+        if model and (path / BEST_CHECKPOINT).is_file():
+            raise LMNetError(
+                f"{name} is both a bundled model and a run folder here; give {as_argument(path)} "
+                f"for the run, or {bundled}"
+            )
+        return bundled
     if (path / BEST_CHECKPOINT).is_file():
         return path / BEST_CHECKPOINT
     if path.is_dir():

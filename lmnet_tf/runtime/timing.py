@@ -1,7 +1,6 @@
 """Measures a model's latency, memory and arithmetic."""
 
 import math
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -44,7 +43,13 @@ def multiply_adds(content: bytes) -> int:
 
 
 def _peak_megabytes() -> float:
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset / 1e6
     if sys.platform == "darwin":
+        import resource
+
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     # On Linux, getrusage would also count the peak of the process that started this one.
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024e-6

@@ -15,7 +15,7 @@ from lmnet_tf.runtime.framing import resize
 from lmnet_tf.runtime.masks import read_mask
 from lmnet_tf.runtime.pictures import Picture, Pixels
 from lmnet_tf.runtime.predicting import progress
-from lmnet_tf.scoring.metrics import BETA_SQUARED, Protocol, Tally, f_measure, score
+from lmnet_tf.scoring.metrics import BETA_SQUARED, Protocol, Scores, Tally, f_measure, score
 
 FORMAT_VERSION = 1
 
@@ -79,7 +79,7 @@ def evaluate(
 ) -> Evaluation:
     """Scores every pair, or raises one report of all that cannot be scored."""
 
-    def one(pair: Pair) -> dict[str, Any] | str:
+    def one(pair: Pair) -> Scores | str:
         try:
             levels, mask = method.map_of(pair), read_mask(pair.mask)
         except LMNetError as error:
@@ -98,7 +98,7 @@ def evaluate(
             tally.add(result)
             errors.append(float(result["mae"]))
     refuse(problems)
-    if not tally.mean("recall")[0]:
+    if not tally.counts["recall"]:
         raise LMNetError(
             f"no mask of {dataset} is above {protocol.mask_above} of 255; draw objects in white"
         )

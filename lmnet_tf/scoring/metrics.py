@@ -1,5 +1,6 @@
 """Saliency metrics. Maps have 256 levels, so most are exact sums over histograms."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from lmnet_tf.runtime.pictures import Pixels
 from lmnet_tf.scoring.weighted_f import weighted_f
 
 Floats = NDArray[Any]
+Scores = dict[str, float | Floats]
 
 BETA_SQUARED = 0.3
 _EPSILON = np.spacing(1)
@@ -86,56 +88,67 @@ def _s_measure(levels: Pixels, truth: Pixels, counts: Floats, values: Floats) ->
     return max(0.0, float(objects + regions / truth.size) / 2)
 
 
-def score(levels: Pixels, mask: Pixels, protocol: Protocol) -> dict[str, Any]:
-    """Scores one 8-bit map. Curves have an entry for each threshold, 0 to 255."""
+def score(levels: Pixels, mask: Pixels, protocol: Protocol) -> Scores:
+    """Scores one 8-bit map. Curves have an entry for each threshold, 0 to 255.
+
+    An empty scene has no F, and says instead whether the map leaves it empty.
+    """
     truth = (mask > protocol.mask_above).view(np.uint8)
     counts = _histograms(levels, truth)
+    objects, area = counts[1].sum(), truth.size
     values = np.arange(256) / 255
     low, high = values[np.flatnonzero(counts.sum(axis=0))[[0, -1]]]
-    if protocol.stretch and high > low:
+    if protocol.stretch and objects and high > low:
         values = np.clip((values - low) / (high - low), 0, 1)
-    objects, area = counts[1].sum(), truth.size
 
     bins = (values * 255).astype(np.uint8)
     false_alarms, hits = (np.bincount(bins, c, 256)[::-1].cumsum()[::-1] for c in counts)
-    precision, recall = hits / np.maximum(hits + false_alarms, 1), hits / max(objects, 1)
+    scores: Scores = {
+        "e": _e_measure(hits, false_alarms, objects, area),
+        "s_measure": _s_measure(levels, truth, counts, values),
+        "mae": (counts[0] @ values + counts[1] @ (1 - values)) / area,
+    }
+    if not objects:
+        return {**scores, "left_empty": float(high < 0.5)}
 
+    precision, recall = hits / np.maximum(hits + false_alarms, 1), hits / objects
     adaptive = values >= min(2 * (counts.sum(axis=0) / area @ values), 1)
     wrong, right = counts[:, adaptive].sum(axis=1)
     return {
+        **scores,
         "precision": precision,
         "recall": recall,
         "f": f_measure(precision, recall),
-        "e": _e_measure(hits, false_alarms, objects, area),
-        "adaptive_f": f_measure(right / max(right + wrong, 1), right / max(objects, 1)),
+        "adaptive_f": f_measure(right / max(right + wrong, 1), right / objects),
         "weighted_f": weighted_f(cv2.LUT(levels, values.astype(np.float32)), truth),
-        "s_measure": _s_measure(levels, truth, counts, values),
-        "mae": (counts[0] @ values + counts[1] @ (1 - values)) / area,
     }
 
 
 class Tally:
-    """Running means of the scores of a set's pictures."""
+    """Running means of the scores of a set's pictures, each over the pictures that have it."""
 
     def __init__(self) -> None:
-        self.images = 0
-        self._sums: dict[str, Any] = {}
+        self.counts: Counter[str] = Counter()
+        self._sums: Scores = {}
 
-    def add(self, scores: dict[str, Any]) -> None:
-        self.images += 1
-        self._sums = {name: self._sums.get(name, 0) + value for name, value in scores.items()}
+    def add(self, scores: Scores) -> None:
+        self.counts.update(scores.keys())
+        self._sums |= {name: self._sums.get(name, 0) + value for name, value in scores.items()}
 
-    def mean(self, name: str) -> Any:
-        return self._sums[name] / self.images
+    def mean(self, name: str) -> Floats:
+        return np.asarray(self._sums.get(name, 0)) / max(self.counts[name], 1)
 
     def summary(self) -> dict[str, float]:
-        """The set's figures."""
+        """The set's figures. `left_empty` is there if it has empty scenes."""
+        empty = self.counts["left_empty"]
         return {
-            "images": self.images,
+            "images": self.counts["mae"],
             "max_f": float(f_measure(self.mean("precision"), self.mean("recall")).max()),
             "max_f_per_image": float(self.mean("f").max()),
             **{name: float(self.mean(name)) for name in ("adaptive_f", "weighted_f", "s_measure")},
             "e_measure": float(self.mean("e").mean()),
             "max_e_measure": float(self.mean("e").max()),
             "mae": float(self.mean("mae")),
+            "empty_scenes": empty,
+            **({"left_empty": float(self.mean("left_empty"))} if empty else {}),
         }

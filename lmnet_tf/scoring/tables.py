@@ -19,6 +19,8 @@ COLUMNS = {
     "s_measure": "S",
     "e_measure": "E",
     "mae": "MAE",
+    "empty_scenes": "empty scenes",
+    "left_empty": "left empty",
 }
 
 
@@ -33,7 +35,7 @@ def _markdown_cell(value: Any) -> str:
 
 
 def results_markdown(records: Sequence[Record]) -> str:
-    rows = [[_markdown_cell(record[key]) for key in COLUMNS] for record in records]
+    rows = [[_markdown_cell(record.get(key, "")) for key in COLUMNS] for record in records]
     return markdown(list(COLUMNS.values()), rows)
 
 
@@ -44,6 +46,6 @@ def results_csv(records: Sequence[Record]) -> str:
 
     text = io.StringIO()
     csv.writer(text).writerows(
-        [COLUMNS, *([cell(record[key]) for key in COLUMNS] for record in records)]
+        [COLUMNS, *([cell(record.get(key, "")) for key in COLUMNS] for record in records)]
     )
     return text.getvalue()

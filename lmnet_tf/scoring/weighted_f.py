@@ -21,10 +21,8 @@ _OFFSETS = np.array(
 
 
 def weighted_f(saliency: NDArray[Any], truth: Pixels) -> float:
-    """Scores a float32 map in [0, 1] against a mask of 0 and 1."""
+    """Scores a float32 map in [0, 1] against a mask of 0 and 1 that has an object."""
     objects = cv2.countNonZero(truth)
-    if not objects:
-        return 0.0
     background = 1 - truth
     distance = cv2.distanceTransform(background, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     importance = 2 - cv2.exp(distance * np.float32(np.log(0.5) / 5))

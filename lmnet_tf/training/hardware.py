@@ -2,11 +2,13 @@
 
 import math
 import os
+import shutil
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.training.recipe import Recipe
@@ -21,33 +23,52 @@ LOST_WORKER = (
 
 @dataclass(frozen=True)
 class Hardware:
-    strategy: Any
-    dtype: Any
+    strategy: tf.distribute.Strategy
+    precision: str
     lanes: int
+    threads: int = 1
+    gpus: tuple[str, ...] = ()
+
+    @property
+    def _in_cluster(self) -> bool:
+        return isinstance(self.strategy, tf.distribute.MultiWorkerMirroredStrategy)
 
     @property
     def is_chief(self) -> bool:
-        return bool(self.strategy.extended.should_checkpoint) if "TF_CONFIG" in os.environ else True
+        return not self._in_cluster or bool(self.strategy.extended.should_checkpoint)
+
+    def from_chief(self, value: NDArray[np.generic]) -> NDArray[np.generic]:
+        """The chief's `value`. Every machine must ask, in the same order."""
+        if not self._in_cluster:
+            return value
+        with self.strategy.scope():
+            return tf.Variable(value).numpy()
+
+    def __str__(self) -> str:
+        device = ", ".join(self.gpus) or f"CPU, threads: {self.threads}"
+        if not self.gpus and shutil.which("nvidia-smi"):
+            device += ' (TensorFlow sees no GPU; for an NVIDIA one, run pip install ".[cuda]")'
+        return f"device: {device}; precision: {self.precision}"
 
 
-def _has_bfloat16(gpus: list[Any]) -> bool:
-    if gpus:
-        details = map(tf.config.experimental.get_device_details, gpus)
-        return all(detail.get("compute_capability", (0,))[0] >= 8 for detail in details)
+def _has_bfloat16(capabilities: list[tuple[int, ...]]) -> bool:
+    if capabilities:
+        return min(capabilities) >= (8,)
     import cpuinfo
 
     flags = cpuinfo.get_cpu_info().get("flags", ())
     return "avx512_bf16" in flags and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
 
 
-def choose(recipe: Recipe) -> Hardware:
+def choose(recipe: Recipe, threads: int) -> Hardware:
     """Uses every local GPU, and the machines in TF_CONFIG. Call it before TensorFlow computes."""
     cv2.setNumThreads(1)  # The pipeline is parallel over batches.
-    gpus = tf.config.list_physical_devices("GPU")
+    devices = tf.config.list_physical_devices("GPU")
+    gpus = [tf.config.experimental.get_device_details(device) for device in devices]
     lanes = 1 if gpus else math.gcd(recipe.lanes, recipe.batch_size)
-    if lanes >= (os.cpu_count() or 1):
-        # A core that works through its own lane beats cores that share each small operation.
-        tf.config.threading.set_intra_op_parallelism_threads(1)
+    # A core that works through its own lane beats cores that share each small operation.
+    tf.config.threading.set_intra_op_parallelism_threads(1 if lanes >= threads else threads)
+    tf.config.threading.set_inter_op_parallelism_threads(threads)
     if "TF_CONFIG" in os.environ:
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
     else:
@@ -57,6 +78,11 @@ def choose(recipe: Recipe) -> Hardware:
     replicas = strategy.num_replicas_in_sync
     if recipe.batch_size % replicas:
         raise LMNetError(f"--batch_size must be a multiple of {replicas}, the number of devices")
-    lanes = math.gcd(lanes, recipe.batch_size // replicas)
-    narrow = recipe.mixed_precision and _has_bfloat16(gpus)
-    return Hardware(strategy, tf.bfloat16 if narrow else tf.float32, lanes)
+    capabilities = [gpu.get("compute_capability", (0,)) for gpu in gpus]
+    return Hardware(
+        strategy,
+        "bfloat16" if recipe.mixed_precision and _has_bfloat16(capabilities) else "float32",
+        math.gcd(lanes, recipe.batch_size // replicas),
+        threads,
+        tuple(gpu.get("device_name", "GPU") for gpu in gpus),
+    )

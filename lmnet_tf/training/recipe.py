@@ -1,14 +1,19 @@
 """Everything that decides what a run learns. Each field is a flag of `train`."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import TypeVar
 
 from lmnet_tf.errors import LMNetError
 
 STRIDE = 32  # Input sizes are multiples of the encoders' largest stride.
 
 
-def _setting(default: Any, meaning: str, choices: tuple[str, ...] = (), least: float = 0) -> Any:
+_Value = TypeVar("_Value")
+
+
+def _setting(
+    default: _Value, meaning: str, choices: tuple[str, ...] = (), least: float = 0
+) -> _Value:
     return field(default=default, metadata={"help": meaning, "choices": choices, "least": least})
 
 
@@ -60,6 +65,7 @@ class Recipe:
     )
     lanes: int = _setting(2, "Parts of a batch that a CPU works on side by side.", least=1)
     mixed_precision: bool = _setting(True, "Compute in bfloat16 on processors that have it.")
+    # New settings go below this line: see `flagfile`.
 
     def __post_init__(self) -> None:
         for name, setting in self.__dataclass_fields__.items():
@@ -90,14 +96,16 @@ class Recipe:
                 raise LMNetError(message)
 
     def flagfile(self) -> str:
-        """The recipe, as a file that `--flagfile` reads."""
-        values = {k: ",".join(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
-        return "".join(f"--{name}={value}\n" for name, value in values.items())
+        """The recipe, as a file that `--flagfile` reads. Its hash names the run.
 
-    def rate(self, step: int, steps: int) -> float:
-        """The learning rate at `step` of `steps`."""
-        warmup = min(1, (step + 1) / max(self.warmup_steps, 1))
-        if self.decay:
-            falls = int(step / steps * self.epochs + 1e-9) // self.decay_epochs
-            return self.learning_rate * warmup * self.decay**falls
-        return float(self.learning_rate * warmup * (1 - step / steps) ** 0.9)
+        A setting that follows `mixed_precision` is left out at its default, so that adding one
+        renames no run.
+        """
+        lines, always = [], True
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if always or value != setting.default:
+                text = ",".join(value) if isinstance(value, tuple) else value
+                lines.append(f"--{setting.name}={text}\n")
+            always &= setting.name != "mixed_precision"
+        return "".join(lines)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import keras
 
+from lmnet_tf import zoo
 from lmnet_tf.data import catalog
 from lmnet_tf.data.pairs import Pair, inspect, match, refuse
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.models import imagenet, networks
 from lmnet_tf.runtime.model_files import keras_path
-from lmnet_tf.training.forward import weights_of
 from lmnet_tf.training.recipe import Recipe
 
 _MOST_HELD_OUT = 500
@@ -18,8 +18,8 @@ _MOST_HELD_OUT = 500
 
 def _carry_over(source: keras.Model, model: keras.Model) -> None:
     """Copies all of `source` into `model`, which may have further layers."""
-    places = weights_of(model)
-    for name, weight in weights_of(source).items():
+    places = networks.variables_of(model)
+    for name, weight in networks.variables_of(source).items():
         if name not in places or places[name].shape != weight.shape:
             raise LMNetError(f"--init's {name} has no place in {model.name}; drop --architecture")
         places[name].assign(weight)
@@ -32,13 +32,24 @@ def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
         if recipe.sizes:
             networks.preprocessing(model).size = (int(recipe.sizes[-1]), int(recipe.sizes[-1]))
         return model
-    model = networks.build(recipe.architecture, int(recipe.sizes[-1]))
+    chosen = zoo.record(recipe.architecture)
+    model = networks.build(chosen, int(recipe.sizes[-1]))
     if recipe.init:
         _carry_over(networks.load(keras_path(recipe.init)), model)
     else:
-        origin = networks.ARCHITECTURES[recipe.architecture].encoder
+        origin = imagenet.ORIGINS[chosen.encoder]
         imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
     return model
+
+
+def start_digest(recipe: Recipe) -> str | None:
+    """Of the `--init` file, if it is there. Bundled weights go by name, to outlast upgrades."""
+    if not recipe.init or recipe.init in zoo.BUNDLED:
+        return None
+    try:
+        return hashlib.sha256(keras_path(recipe.init).read_bytes()).hexdigest()
+    except LMNetError:
+        return None
 
 
 def hold_out(pairs: list[Pair], share: float) -> tuple[list[Pair], list[Pair]]:

@@ -1,12 +1,12 @@
 """Scores a network in training on held-out pairs."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 
-from lmnet_tf.data.builders import Examples
+from lmnet_tf.data.examples import Examples
+from lmnet_tf.models.networks import Outputs, saliency
 from lmnet_tf.runtime.framing import Framing, resize
 from lmnet_tf.runtime.pictures import Pixels
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
@@ -16,7 +16,10 @@ _TILE = (160, 160)
 
 
 def validate(
-    predict: Callable[[Pixels], Any], examples: Examples, framing: Framing, batch_size: int
+    predict: Callable[[Sequence[Pixels]], Outputs],
+    examples: Examples,
+    framing: Framing,
+    batch_size: int,
 ) -> tuple[dict[str, float], Pixels]:
     """The scores of unstretched maps, and a sheet of the first pictures, masks and maps."""
     tally = Tally()
@@ -25,9 +28,10 @@ def validate(
         batch = [examples[i] for i in range(first, min(first + batch_size, len(examples)))]
         framed = np.zeros((batch_size, *framing.size, 3), np.uint8)
         framed[: len(batch)] = [framing.frame(rgb) for rgb, _ in batch]
-        for (rgb, mask), output in zip(batch, np.asarray(predict(framed)), strict=False):
-            saliency = resize(framing.crop(output, mask.shape), mask.shape)
-            levels = cv2.convertScaleAbs(saliency, alpha=255)
+        maps = np.asarray(saliency(predict([framed])))[..., 0]
+        for (rgb, mask), output in zip(batch, maps, strict=False):
+            fitted = resize(framing.crop(output, mask.shape), mask.shape)
+            levels = cv2.convertScaleAbs(fitted, alpha=255)
             tally.add(score(levels, mask, Protocol(stretch=False)))
             if len(columns) < _SAMPLES:
                 tiles = rgb, np.dstack([mask] * 3), np.dstack([levels] * 3)

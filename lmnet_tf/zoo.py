@@ -1,0 +1,94 @@
+"""One record for each model. Reading it needs neither Keras nor NumPy."""
+
+from dataclasses import dataclass, field, replace
+
+from lmnet_tf.errors import LMNetError
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that commands, docs and tests know about a model.
+
+    Attributes:
+        builder: "module:function". The function takes the inputs, with the picture normalised,
+            and gives the outputs; the first may be coarser than the picture.
+        framing: how a picture is fitted to the input: "pad" or "stretch".
+        encoder: a key of `models.imagenet.ORIGINS`.
+        inputs, outputs: their names and channels, in order.
+        bundled: whether weights/ holds `<name>.keras` and `<name>.tflite`.
+        recipe: the make target that trains it.
+    """
+
+    name: str
+    summary: str
+    builder: str
+    framing: str
+    encoder: str
+    inputs: dict[str, int] = field(default_factory=lambda: {"image": 3})
+    outputs: dict[str, int] = field(default_factory=lambda: {"logits": 1})
+    bundled: bool = False
+    recipe: str = ""
+
+
+_EDGE = Model(
+    "lmnet-edge",
+    "the default model",
+    "lmnet_tf.models.edge:edge",
+    "stretch",
+    "MobileNetV3-Large",
+    outputs={"logits": 1, "side_classifier": 1, "presence": 1},
+    bundled=True,
+    recipe="train-edge",
+)
+_LMNET = Model(
+    "lmnet",
+    "the LMNet paper's full model",
+    "lmnet_tf.models.lmnet:lmnet",
+    "pad",
+    "MobileNetV2",
+    bundled=True,
+    recipe="train-lmnet",
+)
+
+
+def _ablation(name: str, function: str, summary: str) -> Model:
+    builder = f"lmnet_tf.models.lmnet:{function}"
+    return Model(name, summary, builder, _LMNET.framing, _LMNET.encoder, recipe="ablations")
+
+
+MODELS = {
+    model.name: model
+    for model in (
+        _EDGE,
+        replace(
+            _EDGE,
+            name="lmnet-edge-ungated",
+            summary="that without its gate, for the first two stages of training",
+            builder="lmnet_tf.models.edge:ungated",
+            outputs={"logits": 1, "side_classifier": 1},
+            bundled=False,
+        ),
+        _LMNET,
+        _ablation("lmnet-bs", "baseline", "its baseline"),
+        _ablation("lmnet-msc", "with_contrast", "the baseline with the contrast module"),
+        _ablation("lmnet-1x1", "pointwise_contrast", "1x1 reductions in the contrast module"),
+        _ablation("lmnet-1x1-refine", "pointwise_refinement", "1x1 reductions in the refinement"),
+        _ablation("lmnet-gma", "with_gma", "a GMA block before the refinement"),
+        Model(
+            "gma",
+            "the GMA paper's network",
+            "lmnet_tf.models.gma:gma_network",
+            "stretch",
+            "ResNet-50",
+            recipe="train-gma",
+        ),
+    )
+}
+DEFAULT_MODEL = _EDGE.name
+BUNDLED = tuple(name for name, model in MODELS.items() if model.bundled)
+
+
+def record(name: str) -> Model:
+    if name not in MODELS:
+        raise LMNetError(f"no architecture is named {name!r}; choose from {', '.join(MODELS)}")
+    return MODELS[name]
