@@ -47,6 +47,7 @@ setup(
             "ruff",
             "scikit-image",
             "scikit-learn",
+            "tifffile",
         ],
     },
     entry_points={"console_scripts": ["lmnet = lmnet_tf.__main__:main"]},

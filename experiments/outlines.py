@@ -7,10 +7,10 @@ import numpy as np
 
 from lmnet_tf import Detector
 from lmnet_tf.data.pairs import Pair
+from lmnet_tf.media.masks import OBJECT_ABOVE
 from lmnet_tf.parallel import default_threads, ordered_map
 from lmnet_tf.runtime.edges import follow_edges
-from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels
 
 
 def _rim(mask: Pixels) -> Pixels:
@@ -22,7 +22,7 @@ def boundary_overlap(detector: Detector, pairs: Sequence[Pair]) -> dict[str, flo
     """Mean boundary IoU (Cheng et al., 2021), at the pictures' own size."""
 
     def one(pair: Pair) -> list[float]:
-        found, true = detector(pair.image), _rim(read_mask(pair.mask) > OBJECT_ABOVE)
+        found, true = detector(pair.image), _rim(pair.read_mask() > OBJECT_ABOVE)
         guided = follow_edges(found.coarse, cv2.cvtColor(found.picture.rgb, cv2.COLOR_RGB2GRAY))
         rims = _rim(found.mask()), _rim(guided > 0.5)
         return [int((rim & true).sum()) / max(int((rim | true).sum()), 1) for rim in rims]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels
 
 _SIDE = 320
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -12,8 +12,8 @@ from experiments.tables import scores, tables
 from lmnet_tf import Detector
 from lmnet_tf.files import write_whole
 from lmnet_tf.runtime.detection import Detection
+from lmnet_tf.runtime.frame import Frame
 from lmnet_tf.runtime.model_files import SAMPLES
-from lmnet_tf.runtime.pictures import Picture
 from lmnet_tf.scoring.report import curves, save
 from lmnet_tf.zoo import BUNDLED
 
@@ -73,7 +73,7 @@ def _conventions() -> Figure:
     y, x = np.mgrid[:200, :320] - np.array([105, 165])[:, None, None]
     along, across = 0.906 * x + 0.423 * y, 0.906 * y - 0.423 * x
     ring = (np.hypot(along / 120, across / 60) < 1) & (np.hypot((along + 8) / 62, across / 34) > 1)
-    (one,) = Detection(Picture(ring.astype(np.uint8)), ring.astype(np.float32)).objects()
+    (one,) = Detection(Frame(ring.astype(np.uint8)), ring.astype(np.float32)).objects()
     figure = Figure((7.5, 3.6), layout="constrained")
     axes = figure.subplots()
     axes.imshow(ring, cmap="Greys", vmax=4)

@@ -10,11 +10,12 @@ from numpy.random import Generator
 from lmnet_tf import Detector
 from lmnet_tf.data import augment
 from lmnet_tf.data.pairs import Pair
+from lmnet_tf.media.masks import OBJECT_ABOVE
+from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.parallel import default_threads, ordered_map
 from lmnet_tf.runtime.detection import Detection
-from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
-from lmnet_tf.runtime.pictures import Picture, Pixels
-from lmnet_tf.runtime.predicting import smooth
+from lmnet_tf.runtime.framing import Pixels
+from lmnet_tf.runtime.loop import smoothed
 from lmnet_tf.scoring.metrics import Protocol, Scores, Tally, score
 
 _SEED = 2027  # Not one that training uses.
@@ -41,7 +42,7 @@ FAULTS: dict[str, Fault] = {
 
 
 def _read(pair: Pair) -> augment.Example:
-    return Picture(pair.image).rgb, read_mask(pair.mask)
+    return read_picture(pair.image).rgb, pair.read_mask()
 
 
 def camera_faults(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
@@ -111,14 +112,16 @@ def objects_found(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[s
 def smoothing(detector: Detector, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
     """Flicker on a still, noisy scene, and the frames until the mask follows a cut."""
     random, size, count = np.random.default_rng(_SEED), (400, 300), 12
-    scenes = (cv2.resize(Picture(pair.image).rgb, size) for pair in pairs)
+    scenes = (cv2.resize(read_picture(pair.image).rgb, size) for pair in pairs)
     clips = [[detector(augment.noise(rgb, 8, random)) for _ in range(count)] for rgb in scenes]
     results = {}
     for share in (0, 0.5, 0.7, 0.85):
         flickers, lags = [], []
         state: Detection | None = None
         for clip in clips:
-            masks = np.array([(state := smooth(found, state, share)).mask() for found in clip * 2])
+            masks = np.array(
+                [(state := smoothed(found, state, share)).mask() for found in clip * 2]
+            )
             settled = masks[count:]
             flickers.append((settled[1:] != settled[:-1]).mean())
             overlap = (masks & masks[-1]).sum((1, 2)) / np.maximum(

@@ -13,7 +13,7 @@ from experiments.outlines import boundary_overlap
 from experiments.peer import U2NetP
 from lmnet_tf import cli
 from lmnet_tf.data.catalog import load_pairs
-from lmnet_tf.runtime.pictures import Picture
+from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.scoring.evaluation import Method
 
 FLAGS = flags.FlagValues()
@@ -52,7 +52,7 @@ def _scores(_: list[str]) -> None:
         results.save("robot", measured)
     if "peer" in FLAGS.parts:
         peer = U2NetP(FLAGS.peer, 1)
-        method = Method("u2netp", lambda pair: peer.map(Picture(pair.image).rgb))
+        method = Method("u2netp", lambda pair: peer.map(read_picture(pair.image).rgb))
         runs.save_scores(method, store, "ecssd")
 
 

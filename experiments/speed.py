@@ -31,9 +31,9 @@ from lmnet_tf import Detector, cli
 from lmnet_tf.data import augment
 from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.data.pairs import Pair
-from lmnet_tf.runtime.framing import resize
-from lmnet_tf.runtime.pictures import Picture, Pixels
-from lmnet_tf.runtime.video import Recording
+from lmnet_tf.media.pictures import read_picture
+from lmnet_tf.media.recording import Recording
+from lmnet_tf.runtime.framing import Pixels, resize
 from lmnet_tf.zoo import BUNDLED
 
 FLAGS = flags.FlagValues()
@@ -99,13 +99,13 @@ def _pysodmetrics_seconds(maps: Path, pairs: list[Pair]) -> float:
 
 
 def _commands(pairs: list[Pair], scratch: Path) -> dict[str, dict[str, float]]:
-    rgb, out = Picture(pairs[0].image).rgb, f"--out={scratch}"
+    rgb, out = read_picture(pairs[0].image).rgb, f"--out={scratch}"
     large = augment.noise(resize(rgb, (3000, 4000)), 4, np.random.default_rng(0))
     Image.fromarray(large).save(scratch / "large.jpg", quality=92)
-    with closing(Recording(scratch / "720p.mp4", 30)) as recording:
+    with closing(Recording(scratch / "720p.mp4")) as recording:
         for index in range(_VIDEO_FRAMES):
-            scene = resize(Picture(pairs[index // 30].image).rgb, (720, 1280))
-            recording.write(np.roll(scene, 3 * (index % 30), axis=1))
+            scene = resize(read_picture(pairs[index // 30].image).rgb, (720, 1280))
+            recording.write(np.roll(scene, 3 * (index % 30), axis=1), index / 30)
     images, masks = pairs[0].image.parent, pairs[0].mask.parent
     recipe = (
         f"--flagfile={Path(__file__).parent / 'edge_duts.flags'}",
@@ -137,7 +137,7 @@ def _commands(pairs: list[Pair], scratch: Path) -> dict[str, dict[str, float]]:
 
 def _speed(_: list[str]) -> None:
     pairs = load_pairs("ecssd", "test", cli.store(FLAGS))
-    rgb = resize(Picture(pairs[0].image).rgb, (480, 640))
+    rgb = resize(read_picture(pairs[0].image).rgb, (480, 640))
     speed: dict[str, Any] = {
         "processor": f"{cpuinfo.get_cpu_info()['brand_raw']}, {os.cpu_count()} cores",
         "video_frames": _VIDEO_FRAMES,

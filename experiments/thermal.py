@@ -12,9 +12,9 @@ from absl import flags
 from lmnet_tf import cli
 from lmnet_tf.data import augment
 from lmnet_tf.data.catalog import load_pairs
-from lmnet_tf.runtime.masks import read_mask
-from lmnet_tf.runtime.pictures import Picture
-from lmnet_tf.runtime.writers import write_png
+from lmnet_tf.files import write_whole
+from lmnet_tf.media.pictures import read_picture
+from lmnet_tf.media.png import encode_png
 
 FLAGS = flags.FlagValues()
 cli.define_store(FLAGS)
@@ -27,12 +27,12 @@ def _thermal(_: list[str]) -> None:
     random = np.random.default_rng(0)
     pairs = load_pairs("msra-b", "train", cli.store(FLAGS))
     for pair in pairs[:: len(pairs) // _PAIRS][:_PAIRS]:
-        grey = cv2.cvtColor(Picture(pair.image).rgb, cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(read_picture(pair.image).rgb, cv2.COLOR_RGB2GRAY)
         stripes = random.normal(0, 6, grey.shape[1])
         heat = cv2.convertScaleAbs(augment.blur(255 - grey, 0.003) + stripes)
         rgb = cv2.applyColorMap(heat, cv2.COLORMAP_JET)[..., ::-1]
-        write_png(Path(FLAGS.out, "images", pair.mask.name), rgb)
-        write_png(Path(FLAGS.out, "masks", pair.mask.name), read_mask(pair.mask))
+        write_whole(Path(FLAGS.out, "images", pair.mask.name), encode_png(rgb))
+        write_whole(Path(FLAGS.out, "masks", pair.mask.name), encode_png(pair.read_mask()))
 
 
 if __name__ == "__main__":

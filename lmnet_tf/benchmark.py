@@ -23,14 +23,14 @@ flags.DEFINE_string("json", None, "File to write the figures to.", flag_values=F
 
 def _benchmark(_: list[str]) -> None:
     from lmnet_tf.detector import Detector
+    from lmnet_tf.media.pictures import read_picture
     from lmnet_tf.runtime.framing import resize
     from lmnet_tf.runtime.model_files import SAMPLES
-    from lmnet_tf.runtime.pictures import Picture
     from lmnet_tf.runtime.timing import benchmark
 
     threads = FLAGS.threads or default_threads()
     rgb = resize(
-        Picture(SAMPLES / "coffee.jpg").rgb, cli.parse_size(FLAGS.picture_size, "picture_size")
+        read_picture(SAMPLES / "coffee.jpg").rgb, cli.parse_size(FLAGS.picture_size, "picture_size")
     )
     with muted():
         detector = Detector(FLAGS.model, threads)

@@ -1,7 +1,10 @@
 """What the commands share: flag parsing, common flags, and errors as one line."""
 
+import io
+import math
 import os
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -51,6 +54,20 @@ def parse_size(text: str, flag: str) -> tuple[int, int]:
     return int(found[1]), int(found[2] or found[1])
 
 
+def stop_on_signals() -> None:
+    """Makes SIGTERM and SIGHUP end a command as Ctrl-C does. A second one is ignored."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
+    def stop(*_: object) -> NoReturn:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in numbers:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, stop)
+
+
 def _help(usage: str, values: flags.FlagValues) -> str:
     lines = [usage.strip(), ""]
     for name in values:
@@ -72,12 +89,17 @@ def run(
         print(_help(usage or "", values))
         sys.exit(0)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its pool only slows the start.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # File names need not be UTF-8.
     warnings.filterwarnings("ignore", module="PIL")
     warnings.filterwarnings("ignore", "ai-edge-litert support for Python")
     try:
         arguments = values(sys.argv)[1:]
         if arguments and not inputs:
             raise LMNetError(f"unexpected argument {arguments[0]!r}; see --help")
+        for name in values:
+            if isinstance(value := values[name].value, float) and math.isnan(value):
+                raise LMNetError(f"--{name} must be a number; got nan")
         command(arguments)
     except flags.Error as error:
         sys.exit(f"error: {error}; see --help")

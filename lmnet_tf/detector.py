@@ -1,15 +1,19 @@
 """The Python interface."""
 
 import os
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import start_tensorflow
+from lmnet_tf.media.pictures import Still, as_frame
+from lmnet_tf.media.sources import Source, frames_of
 from lmnet_tf.parallel import default_threads
-from lmnet_tf.runtime.detection import Detection, detect
+from lmnet_tf.runtime.detection import Detection
+from lmnet_tf.runtime.loop import check_smoothing, detect, detections
 from lmnet_tf.runtime.model_files import model_path
 from lmnet_tf.runtime.network import Network
-from lmnet_tf.runtime.pictures import Picture, Source
 
 
 class Detector:
@@ -42,6 +46,23 @@ class Detector:
             content = path.read_bytes()
         self.network = Network(content, path, int(threads), copies)
 
-    def __call__(self, picture: Source) -> Detection:
-        """Takes a path, a PIL image, or an RGB uint8 array shaped (height, width, 3)."""
-        return detect(self.network, Picture(picture))
+    def __call__(self, picture: Still) -> Detection:
+        """Takes a path, a PIL image, a Frame, or an RGB uint8 array shaped (height, width, 3)."""
+        return detect(self.network, as_frame(picture))
+
+    def stream(self, source: Source, smooth: float = 0) -> Generator[Detection, None, None]:
+        """A detection for each frame, read only when it is asked for.
+
+        Args:
+            source: a video, a folder, a camera's number or device, a stream's address, or an
+                iterable of what a call takes. A camera or stream gives its newest frame, and
+                raises LMNetError when it drops.
+            smooth: the share of the previous frame's map to keep.
+        """
+        check_smoothing(smooth)
+
+        def seen() -> Generator[Detection, None, None]:
+            with closing(frames_of(source)) as frames:
+                yield from detections(self.network, frames, smooth, workers=1)
+
+        return seen()

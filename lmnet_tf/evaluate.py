@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from absl import flags
 
 from lmnet_tf import cli
-from lmnet_tf.errors import LMNetError
+from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.extras import muted, require
 from lmnet_tf.files import write_whole
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.scoring.tables import results_markdown
+from lmnet_tf.training.recipe import MASK_FLAGS
 from lmnet_tf.zoo import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ flags.DEFINE_boolean(
 flags.DEFINE_integer(
     "mask_above", 127, "Level above which a mask is object.", 0, 254, flag_values=FLAGS
 )
+for _name, (_meaning, _choices) in MASK_FLAGS.items():
+    _meaning += f" From: {', '.join(_choices)}."
+    flags.DEFINE_enum(_name, _choices[0], _choices, _meaning, flag_values=FLAGS)
 flags.DEFINE_string("json", None, "File to write the figures to.", flag_values=FLAGS)
 flags.DEFINE_string(
     "report", None, "Folder for tables, curves and sheets of pictures.", flag_values=FLAGS
@@ -62,16 +66,20 @@ def _listed(values: list[str]) -> list[str]:
 
 def _sets() -> dict[str, list["Pair"]]:
     from lmnet_tf.data import catalog, pairs
+    from lmnet_tf.data.survey import survey
 
     store = cli.store(FLAGS)
     sets = {
         name: catalog.load_pairs(*catalog.parse(name), store) for name in _listed(FLAGS.dataset)
     }
     if FLAGS.images:
-        sets[FLAGS.images], problems = pairs.match(Path(FLAGS.images), Path(FLAGS.masks))
-        pairs.refuse(problems)
+        own, problems = pairs.match(Path(FLAGS.images), Path(FLAGS.masks))
+        refuse(problems)
     elif FLAGS.masks:
-        sets[FLAGS.masks] = pairs.masks_alone(Path(FLAGS.masks))
+        own = pairs.masks_alone(Path(FLAGS.masks))
+    if FLAGS.masks:
+        own = survey(own, Path(FLAGS.masks), FLAGS.mask_values, FLAGS.mask_turn)
+        sets[FLAGS.images or FLAGS.masks] = own
     return sets
 
 

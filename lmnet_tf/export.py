@@ -53,7 +53,7 @@ def _input_size(text: str) -> tuple[int, int]:
 def _pictures() -> list[Path]:
     from lmnet_tf.data.catalog import load_pairs
     from lmnet_tf.files import walk
-    from lmnet_tf.runtime.pictures import SUFFIXES
+    from lmnet_tf.media.pictures import SUFFIXES
 
     if FLAGS.calibration:
         return walk(Path(FLAGS.calibration), SUFFIXES)

@@ -1,33 +1,43 @@
 """Finding input files, and writing output files whole or not at all."""
 
+import math
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _DRAFT = re.compile(r"\.[0-9a-f]{16}(\.[^.]+)?")
 
 
-def walk(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files below `folder` with one of `suffixes`, in any case; hidden ones are passed over."""
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def walk(
+    folder: Path, suffixes: Collection[str] | None, unlisted: Callable[[OSError], None] = _raise
+) -> list[Path]:
+    """The files below `folder`, or those with one of `suffixes` in any case. None is hidden."""
     found = []
     entered = {folder.resolve()}
-    for parent, children, names in os.walk(folder, onerror=_raise, followlinks=True):
+    for parent, children, names in os.walk(folder, onerror=unlisted, followlinks=True):
         visible = [c for c in sorted(children) if not c.startswith(".") and c != "__MACOSX"]
         children[:] = [c for c in visible if Path(parent, c).resolve() not in entered]
         entered.update(Path(parent, c).resolve() for c in children)
         found += [
             Path(parent, name)
             for name in sorted(names)
-            if not name.startswith(".") and os.path.splitext(name)[1].lower() in suffixes
+            if not name.startswith(".")
+            and (suffixes is None or os.path.splitext(name)[1].lower() in suffixes)
         ]
     return found
 
 
-def _raise(error: OSError) -> None:
-    raise error
+def printable(text: str) -> str:
+    """With the bytes of file names that are not UTF-8 spelled out."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @contextmanager
@@ -56,11 +66,12 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path) -> None:
-    """Removes what killed processes left of `scratch`. No live one may be writing there."""
+def remove_drafts(folder: Path, idle_seconds: float = -math.inf) -> None:
+    """Removes what killed processes left of `scratch`. Where others may be writing, give an age."""
     for path in folder.glob(".*"):
-        if _DRAFT.fullmatch(path.name):
-            _remove(path)
+        with suppress(FileNotFoundError):
+            if _DRAFT.fullmatch(path.name) and time.time() - path.stat().st_mtime > idle_seconds:
+                _remove(path)
 
 
 @contextmanager
@@ -77,4 +88,4 @@ def claimed(folder: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: bytes | str) -> None:
     """Writes `path` so that no reader ever sees a part of it."""
     with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.write_bytes(printable(content).encode() if isinstance(content, str) else content)

@@ -1,8 +1,10 @@
 """Works through a long list on several threads, in constant memory."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
+
+from lmnet_tf.errors import LMNetError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,7 +24,7 @@ def default_threads() -> int:
 def ordered_map(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Generator[Result, None, None]:
-    """Like `map`, with a few items under way at a time."""
+    """Like `map`, with a few items under way at a time. A fault of `items` comes in its turn."""
     if threads == 1:
         yield from map(work, items)
         return
@@ -30,12 +32,22 @@ def ordered_map(
 
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Result]] = deque()
+    fault: list[LMNetError] = []
+
+    def until_fault() -> Iterator[Item]:
+        try:
+            yield from items
+        except LMNetError as error:
+            fault.append(error)
+
     try:
-        for item in items:
+        for item in until_fault():
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+        if fault:
+            raise fault[0]
     finally:
         pool.shutdown(cancel_futures=True)

@@ -4,7 +4,6 @@ python -m lmnet_tf.predict INPUT... --out=DIR [--model=M] [--write=map,mask,cuto
 """
 
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -32,27 +31,30 @@ flags.DEFINE_float(
 flags.DEFINE_float(
     "smooth", 0, "In video, the share of the previous map to keep.", 0, 0.99, flag_values=FLAGS
 )
+flags.DEFINE_boolean(
+    "overwrite", False, "Also replace files in --out that are not our results.", flag_values=FLAGS
+)
 cli.define_threads(FLAGS)
 
 
 def _predict(sources: list[str]) -> None:
     if not sources or not FLAGS.out:
         raise LMNetError("give an input and --out, as in: predict photo.jpg --out=results")
-    # OpenCV's and FFmpeg's own messages repeat ours, and can show a stream's password.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # Its messages repeat ours.
+    from lmnet_tf.batch.output import Output, prepare
+    from lmnet_tf.batch.plan import plan
+    from lmnet_tf.batch.predicting import predict
     from lmnet_tf.detector import Detector
-    from lmnet_tf.runtime.plan import IMAGE_KINDS, plan, prepare
-    from lmnet_tf.runtime.predicting import Output, predict
+    from lmnet_tf.media.marks import KINDS
 
     folder = None if FLAGS.out == "-" else Path(FLAGS.out)
-    known = [*IMAGE_KINDS, "objects"] if folder else ["objects"]
+    known = [*KINDS, "objects"] if folder else ["objects"]
     kinds = FLAGS.write or (["mask", "cutout", "overlay"] if folder else known)
     if not set(kinds) <= set(known):
         raise LMNetError(
             f"with --out={FLAGS.out}, --write takes {', '.join(known)}; got {','.join(kinds)}"
         )
-    images = tuple(kind for kind in IMAGE_KINDS if kind in kinds)
+    images = tuple(kind for kind in KINDS if kind in kinds)
     jobs, problems = plan(sources)
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
@@ -64,11 +66,10 @@ def _predict(sources: list[str]) -> None:
     workers = threads if len(jobs) > 1 or jobs[0].medium == "video" else 1
     with muted():
         detector = Detector(FLAGS.model, threads // workers, copies=workers)
-    if folder:
-        prepare(folder, images, sources, jobs)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     output = Output(folder, images, "objects" in kinds, FLAGS.threshold, FLAGS.smooth)
-    failures = predict(detector.network, jobs, output, workers)
+    prepare(output, jobs, FLAGS.overwrite)
+    cli.stop_on_signals()
+    failures = predict(detector.network, jobs, output, workers, refused=bool(problems))
     if folder and failures < len(jobs):
         print(
             f"wrote {', '.join(kinds)} for {len(jobs) - failures} of {len(jobs)} inputs to {folder}"

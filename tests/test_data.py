@@ -18,8 +18,8 @@ from lmnet_tf import LMNetError
 from lmnet_tf.data import archives, augment, builders, catalog, pairs
 from lmnet_tf.data.examples import Examples, content_digest
 from lmnet_tf.data.pipeline import Stream
+from lmnet_tf.media.pictures import as_frame
 from lmnet_tf.runtime.framing import MODES, Framing
-from lmnet_tf.runtime.pictures import Picture
 
 
 def official_tree(root, name):
@@ -147,7 +147,7 @@ def test_training_and_the_runtime_frame_alike(tmp_path, mode):
     examples = Examples([pairs.Pair("coffee", COFFEE, tmp_path / "m.png")], 1024, tmp_path)
     framing = Framing((512, 512), mode)
     (((rgb,), mask),) = Stream(examples, 1).dataset(range(1), framing, tf.distribute.InputContext())
-    assert (rgb[0].numpy() == Picture(COFFEE).framed(framing)).all()
+    assert (rgb[0].numpy() == as_frame(COFFEE).framed(framing)).all()
     assert np.count_nonzero(mask) == (341 if mode == "pad" else 512) * 512
 
 

@@ -8,7 +8,7 @@ from conftest import COFFEE, overlap
 from PIL import Image
 
 from lmnet_tf import Detector, LMNetError
-from lmnet_tf.runtime.model_files import BUNDLED
+from lmnet_tf.zoo import BUNDLED
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -58,6 +58,6 @@ def test_foreign_and_damaged_models_are_refused(tmp_path, detector, damage, caus
 def test_predicting_imports_no_tensorflow():
     code = (
         f"import sys, lmnet_tf; lmnet_tf.Detector()({str(COFFEE)!r}).objects();"
-        "sys.exit(bool({'tensorflow', 'keras', 'scipy', 'matplotlib'} & set(sys.modules)))"
+        "sys.exit(bool({'tensorflow', 'keras', 'scipy', 'matplotlib', 'av'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

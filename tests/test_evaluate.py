@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 
 import pytest
@@ -56,7 +57,9 @@ def test_missing_data_says_what_to_put_where(tmp_path):
 
 
 def test_a_report_compares_several_and_keeps_names_as_text(folder):
-    name = "=1|<b>$\\frac$"
+    name, latin = "=1|<b>$\\frac$", os.fsdecode(b"caf\xe9")
+    for part, suffix in (("images", "jpg"), ("masks", "png")):
+        shutil.copy(folder / part / f"p.0.{suffix}", folder / part / f"{latin}.{suffix}")
     write_pairs(folder / "datasets/images", folder / "datasets/ground_truth_mask", 3)
     shutil.copytree(folder / "masks", folder / name / "images")
     shutil.copytree(folder / "masks", folder / name / "ecssd")

@@ -13,8 +13,8 @@ from small_networks import network
 
 from lmnet_tf import Detector, LMNetError
 from lmnet_tf.deploy import delegates, exporting
+from lmnet_tf.media.masks import read_mask
 from lmnet_tf.models import networks
-from lmnet_tf.runtime.masks import read_mask
 from lmnet_tf.runtime.model_files import keras_path, model_path
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
 from lmnet_tf.zoo import BUNDLED

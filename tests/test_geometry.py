@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lmnet_tf.media.pictures import as_frame
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import MODES, Framing, resize
-from lmnet_tf.runtime.pictures import Picture
 
 sizes = st.tuples(st.integers(1, 1500), st.integers(1, 1500))
 
 
 def detection(coarse, size=None):
-    return Detection(Picture(np.zeros((*(size or coarse.shape), 3), np.uint8)), np.float32(coarse))
+    return Detection(as_frame(np.zeros((*(size or coarse.shape), 3), np.uint8)), np.float32(coarse))
 
 
 @given(sizes, st.sampled_from(MODES))
@@ -40,16 +40,16 @@ def test_a_large_photos_mask_follows_its_edges(seed):
     corners = np.random.default_rng(seed).integers(200, 1900, (12, 2), np.int32)
     truth = cv2.fillConvexPoly(np.zeros((2100, 2800), np.uint8), cv2.convexHull(corners), 1)
     coarse = np.roll(cv2.GaussianBlur(resize(np.float32(truth), (288, 288)), (0, 0), 1), 1, axis=1)
-    found = Detection(Picture(60 + 120 * truth), coarse)
+    found = Detection(as_frame(60 + 120 * truth), coarse)
     plain = resize(coarse, truth.shape) > 0.5
     assert (found.mask() != truth).sum() < (plain != truth).sum() / 3
-    assert np.abs(found.cutout()[..., 3] / 255 - found.saliency).max() < 0.01
+    assert np.abs(found.map() / 255 - found.saliency).max() < 0.01
 
 
 def test_edges_never_make_an_object_out_of_nothing():
     random = np.random.default_rng(0)
     grey = np.where(random.random((40, 2400)) < 0.01, 255, 0).astype(np.uint8)
-    assert not Detection(Picture(grey), 0.49 * random.random((288, 288), np.float32)).mask().any()
+    assert not Detection(as_frame(grey), 0.49 * random.random((288, 288), np.float32)).mask().any()
 
 
 def test_shrinking_averages_fine_detail():

@@ -3,14 +3,16 @@ import ast
 from conftest import ROOT
 
 PACKAGE = ROOT / "lmnet_tf"
-BASE = {"errors", "files", "parallel", "extras", "zoo"}
+BASE = {"errors", "files", "parallel", "extras", "progress", "zoo"}
 MAY_IMPORT = {
     "runtime": set(),
     "models": set(),
-    "data": {"runtime"},
-    "scoring": {"runtime", "data"},
+    "media": {"runtime"},
+    "batch": {"runtime", "media"},
+    "data": {"runtime", "media"},
+    "scoring": {"runtime", "media", "data"},
     "training": {"runtime", "models", "data", "scoring"},
-    "deploy": {"runtime", "models"},
+    "deploy": {"runtime", "media", "models"},
 }
 
 
@@ -27,7 +29,8 @@ def test_imports_point_one_way():
         for path in (PACKAGE / part).glob("*.py"):
             for name in imports(path):
                 assert name[0] != "absl", path
-                assert name[0] != "tensorflow" or part not in ("runtime", "scoring", "models"), path
+                assert name[0] != "tensorflow" or part in ("data", "training", "deploy"), path
+                assert name[0] not in ("av", "PIL") or part == "media", path
                 assert name[0] != "lmnet_tf" or name[1] in BASE | allowed | {part}, path
     for name in BASE:
         assert {i[1] for i in imports(PACKAGE / f"{name}.py") if i[0] == "lmnet_tf"} <= BASE

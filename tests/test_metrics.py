@@ -6,7 +6,7 @@ from conftest import shared
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lmnet_tf.runtime.masks import read_mask
+from lmnet_tf.media.masks import read_mask
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
 
 pytestmark = pytest.mark.filterwarnings("ignore")

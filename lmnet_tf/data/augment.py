@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels
 
 Example = tuple[Pixels, Pixels]  # A picture and its mask.
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lmnet_tf.data.archives import download, find_folder, unpack
-from lmnet_tf.data.pairs import Pair, match, refuse
-from lmnet_tf.errors import LMNetError
+from lmnet_tf.data.pairs import Pair, match
+from lmnet_tf.errors import LMNetError, refuse
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import sqlite3
+import zlib
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -12,25 +13,22 @@ import cv2
 import numpy as np
 
 from lmnet_tf.data.archives import fingerprint
-from lmnet_tf.data.pairs import Pair, inspect, refuse
+from lmnet_tf.data.pairs import Pair, inspect
+from lmnet_tf.errors import refuse
 from lmnet_tf.files import claimed, replacing, write_whole
+from lmnet_tf.media.pictures import Jpeg, read_picture
+from lmnet_tf.media.png import encode_png
 from lmnet_tf.parallel import ordered_map
-from lmnet_tf.runtime.framing import resize, shrunk
-from lmnet_tf.runtime.masks import read_mask
-from lmnet_tf.runtime.pictures import Picture, Pixels
-
-
-def _png(pixels: Pixels) -> bytes:
-    return cv2.imencode(".png", pixels)[1].tobytes()
+from lmnet_tf.runtime.framing import Pixels, resize, shrunk
 
 
 def encode(pair: Pair, longest: int) -> tuple[bytes, bytes]:
     """The picture and the mask as files of one size, with no side above `longest`."""
-    picture, mask = Picture(pair.image), read_mask(pair.mask)
+    picture, mask = read_picture(pair.image), pair.read_mask()
     size = shrunk(picture.size, longest)
-    if size == picture.size and picture.plain_jpeg:
-        return picture.plain_jpeg, _png(resize(mask, size))
-    return _png(resize(picture.preview(max(size)), size)[..., ::-1]), _png(resize(mask, size))
+    plain = picture.plain if isinstance(picture, Jpeg) and size == picture.size else None
+    image = plain or encode_png(resize(picture.preview(max(size)), size))
+    return image, encode_png(resize(mask, size))
 
 
 def _files(pairs: Sequence[Pair]) -> list[Path]:
@@ -73,7 +71,8 @@ class Examples:
         self, pairs: Sequence[Pair], longest: int, cache_dir: Path, threads: int = 1
     ) -> None:
         with claimed(_folder(pairs, cache_dir)) as folder:
-            self._path = folder / f"{longest}.sqlite"
+            readings = zlib.crc32(repr([(p.meaning, p.orientation) for p in pairs]).encode())
+            self._path = folder / f"{longest}-{readings:08x}.sqlite"
             if not self._path.is_file():
                 _prepare(pairs, longest, self._path, threads)
         self._indices = range(len(pairs))

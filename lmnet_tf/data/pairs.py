@@ -5,11 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lmnet_tf.errors import LMNetError
+from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.files import walk
+from lmnet_tf.media.masks import OBJECT_ABOVE, read_mask
+from lmnet_tf.media.orientation import UPRIGHT
+from lmnet_tf.media.pictures import SUFFIXES, read_picture
 from lmnet_tf.parallel import default_threads, ordered_map
-from lmnet_tf.runtime.masks import OBJECT_ABOVE, read_mask
-from lmnet_tf.runtime.pictures import SUFFIXES, Picture
+from lmnet_tf.runtime.framing import Pixels
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,12 +19,18 @@ class Pair:
     """A picture and its mask. `name` is their path without the suffix.
 
     Public sets have a few pairs of unequal size, which are scaled to fit instead of refused.
+    `meaning` and `orientation` say how the mask is read; its whole set decides them.
     """
 
     name: str
     image: Path
     mask: Path
     public: bool = False
+    meaning: str = "grades"
+    orientation: int = UPRIGHT
+
+    def read_mask(self) -> Pixels:
+        return read_mask(self.mask, self.meaning, self.orientation)
 
 
 def by_name(folder: Path, suffixes: Collection[str] = SUFFIXES) -> dict[str, list[Path]]:
@@ -98,12 +106,12 @@ def _inspect(pair: Pair) -> tuple[list[str], bool]:
     """What is wrong with a pair, and whether its mask shows an object."""
     problems = []
     try:
-        picture = Picture(pair.image)
+        picture = read_picture(pair.image)
         picture.preview(1)
     except LMNetError as error:
         problems.append(str(error))
     try:
-        mask = read_mask(pair.mask)
+        mask = pair.read_mask()
     except LMNetError as error:
         return [*problems, str(error)], False
     if not problems and not pair.public and mask.shape != picture.size:
@@ -120,11 +128,3 @@ def inspect(pairs: Sequence[Pair]) -> list[str]:
     if pairs and not problems and not any_object:
         return [f"every mask is empty (nothing above {OBJECT_ABOVE} of 255); draw objects in white"]
     return problems
-
-
-def refuse(problems: Sequence[str]) -> None:
-    """Raises one report of all the problems, if there are any."""
-    if len(problems) == 1:
-        raise LMNetError(problems[0])
-    if problems:
-        raise LMNetError("\n  ".join([f"{len(problems)} problems; mend or remove:", *problems]))

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from lmnet_tf.data import augment
 from lmnet_tf.data.examples import Examples
-from lmnet_tf.runtime.framing import Framing
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Framing, Pixels
 
 
 @lru_cache(maxsize=4)

@@ -19,8 +19,7 @@ from lmnet_tf.deploy.metadata import describe
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted
 from lmnet_tf.models.networks import preprocessing, saliency
-from lmnet_tf.runtime.framing import Size
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels, Size
 
 
 class _Sum(keras.layers.Add):

@@ -15,7 +15,7 @@ from keras import layers
 from numpy.typing import NDArray
 
 from lmnet_tf.models.layers import PoolToBins, Tensor
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels
 
 _LEAST_RANGE = 0.25  # So that a channel that calibration never wakes keeps some room.
 _LINEAR = (layers.ZeroPadding2D, PoolToBins, layers.Multiply)

@@ -13,12 +13,12 @@ from lmnet_tf.deploy.delegates import gpu_refusals, xnnpack_refusal
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted
 from lmnet_tf.files import write_whole
+from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.models import networks
 from lmnet_tf.parallel import default_threads
-from lmnet_tf.runtime.framing import Framing, Size
+from lmnet_tf.runtime.framing import Framing, Pixels, Size
 from lmnet_tf.runtime.model_files import SAMPLES
 from lmnet_tf.runtime.network import Network
-from lmnet_tf.runtime.pictures import Picture, Pixels
 from lmnet_tf.runtime.timing import milliseconds
 
 _MOST_PICTURES = 200
@@ -29,7 +29,7 @@ _CHECKED_ONE_IN = 4
 def _frames(pictures: Sequence[Path], framing: Framing) -> list[Pixels]:
     """A sample of the pictures, framed."""
     chosen = random.Random(0).sample(pictures, min(len(pictures), _MOST_PICTURES))
-    return [Picture(path).framed(framing) for path in chosen]
+    return [read_picture(path).framed(framing) for path in chosen]
 
 
 def export(

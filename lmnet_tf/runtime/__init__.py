@@ -1,1 +1,1 @@
-"""Reading pictures, running a .tflite model, and using its answer. Needs no TensorFlow."""
+"""Arrays to answers: framing, LiteRT, maps and objects. It opens no picture or video."""

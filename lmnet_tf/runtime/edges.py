@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnet_tf.runtime.framing import resize
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels, resize
 
 _WINDOW = (5, 5)
 _FAINTEST_EDGE = 8  # In grey levels; fainter ones move the outline little.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Size = tuple[int, int]  # Height, width.
+Pixels = NDArray[Any]  # uint8, which OpenCV's type stubs cannot promise.
 
 MODES = ("pad", "stretch")
 

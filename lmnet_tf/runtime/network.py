@@ -11,8 +11,7 @@ from flatbuffers.table import Table
 from numpy.typing import NDArray
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.runtime.framing import MODES, Framing
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import MODES, Framing, Pixels
 
 METADATA_NAME = "lmnet_tf"
 METADATA_VERSION = 1

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnet_tf.runtime.framing import Size, resize, shrunk
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels, Size, resize, shrunk
 
 _WORKING_SIDE = 512  # The network's map holds no finer detail.
 

@@ -11,8 +11,9 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from lmnet_tf.runtime.detection import Detection
+from lmnet_tf.runtime.frame import Frame
+from lmnet_tf.runtime.framing import Pixels
 from lmnet_tf.runtime.network import Network
-from lmnet_tf.runtime.pictures import Picture, Pixels
 
 _WARM_UP = 3
 
@@ -57,10 +58,11 @@ def _peak_megabytes() -> float:
 
 def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
     """Times each stage of the way from `rgb` to its full-size map."""
-    framing, picture, marks = network.framing, Picture(rgb), []
+    framing, marks = network.framing, []
     for _ in range(_WARM_UP + runs):
         start = time.perf_counter()
-        framed = framing.frame(rgb)
+        picture = Frame(rgb)
+        framed = picture.framed(framing)
         after_framing = time.perf_counter()
         output = network(framed)
         after_network = time.perf_counter()

@@ -5,16 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
-
-from lmnet_tf.data.pairs import Pair, by_name, refuse, size_mismatch
-from lmnet_tf.errors import LMNetError
+from lmnet_tf.data.pairs import Pair, by_name, size_mismatch
+from lmnet_tf.errors import LMNetError, refuse
+from lmnet_tf.media.masks import read_levels
 from lmnet_tf.parallel import ordered_map
+from lmnet_tf.progress import progress
 from lmnet_tf.runtime.detection import Detection
-from lmnet_tf.runtime.framing import resize
-from lmnet_tf.runtime.masks import read_mask
-from lmnet_tf.runtime.pictures import Picture, Pixels
-from lmnet_tf.runtime.predicting import progress
+from lmnet_tf.runtime.framing import Pixels, resize
 from lmnet_tf.scoring.metrics import BETA_SQUARED, Protocol, Scores, Tally, f_measure, score
 
 FORMAT_VERSION = 1
@@ -44,7 +41,7 @@ def saved_maps(root: Path, dataset: str) -> Method:
             raise LMNetError(
                 f"{pair.mask}: needs one map of that name in {folder}, which has {len(paths)}"
             )
-        return cv2.cvtColor(Picture(paths[0]).rgb, cv2.COLOR_RGB2GRAY)
+        return read_levels(paths[0])[0]
 
     return Method(str(root), map_of, saved=True)
 
@@ -81,7 +78,7 @@ def evaluate(
 
     def one(pair: Pair) -> Scores | str:
         try:
-            levels, mask = method.map_of(pair), read_mask(pair.mask)
+            levels, mask = method.map_of(pair), pair.read_mask()
         except LMNetError as error:
             return str(error)
         if levels.shape != mask.shape:

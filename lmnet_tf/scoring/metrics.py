@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnet_tf.runtime.masks import OBJECT_ABOVE
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.media.masks import OBJECT_ABOVE
+from lmnet_tf.runtime.framing import Pixels
 from lmnet_tf.scoring.weighted_f import weighted_f
 
 Floats = NDArray[Any]

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from lmnet_tf.files import replacing, write_whole
+from lmnet_tf.files import printable, replacing, write_whole
+from lmnet_tf.media.pictures import as_frame
 from lmnet_tf.runtime.framing import Framing
-from lmnet_tf.runtime.masks import read_mask
-from lmnet_tf.runtime.pictures import Picture
 from lmnet_tf.scoring.evaluation import Evaluation
 from lmnet_tf.scoring.tables import Record, results_csv, results_markdown
 
@@ -38,8 +37,10 @@ def curves(records: Sequence[Record]) -> Figure:
             below.plot(curve["f"], colour)
         above.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1))
         below.set(xlabel="threshold", ylabel="F-measure", xlim=(0, 255), ylim=(0, 1))
-        above.set_title(dataset, parse_math=False)
-        for text in above.legend(above.lines, [record["model"] for record in shown]).get_texts():
+        above.set_title(printable(dataset), parse_math=False)
+        for text in above.legend(
+            above.lines, [printable(record["model"]) for record in shown]
+        ).get_texts():
             text.set_parse_math(False)
         above.grid(alpha=0.3)
         below.grid(alpha=0.3)
@@ -58,18 +59,19 @@ def sheet(evaluation: Evaluation) -> Figure:
     }
     figure = Figure((16, 2.1 * count + 0.4), layout="constrained")
     figure.suptitle(
-        f"{evaluation.method.name} on {evaluation.dataset}: picture, mask, map", parse_math=False
+        printable(f"{evaluation.method.name} on {evaluation.dataset}: picture, mask, map"),
+        parse_math=False,
     )
     for (group, indices), column in zip(
         groups.items(), figure.subplots(count, 3, squeeze=False).T, strict=True
     ):
         for index, axes in zip(indices, column, strict=True):
             pair = evaluation.pairs[index]
-            greys = read_mask(pair.mask), evaluation.method.map_of(pair)
-            tiles = [Picture(part).framed(_TILE) for part in (pair.image, *greys)]
+            greys = pair.read_mask(), evaluation.method.map_of(pair)
+            tiles = [as_frame(part).framed(_TILE) for part in (pair.image, *greys)]
             axes.imshow(np.hstack(tiles))
             title = f"{group}: {pair.name}, MAE {evaluation.errors[index]:.3f}"
-            axes.set_title(title, fontsize=9, parse_math=False)
+            axes.set_title(printable(title), fontsize=9, parse_math=False)
             axes.set_axis_off()
     return figure
 
@@ -83,4 +85,4 @@ def write_report(evaluations: Sequence[Evaluation], folder: Path) -> None:
         name = re.sub(
             r"\W+", "-", f"{Path(evaluation.dataset).name} {Path(evaluation.method.name).name}"
         )
-        save(sheet(evaluation), folder / f"sheet-{number}-{name[:80]}.jpg")
+        save(sheet(evaluation), folder / f"sheet-{number}-{name[:50]}.jpg")

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Pixels
 
 _RADIUS = 3  # Of the Gaussian window.
 _REACH = 4  # The furthest that the nearest object pixel can be, along one axis, inside a window.

@@ -8,6 +8,12 @@ from lmnet_tf.errors import LMNetError
 STRIDE = 32  # Input sizes are multiples of the encoders' largest stride.
 
 
+# `evaluate` has these too.
+MASK_FLAGS = {
+    "mask_values": ("What your masks' grey levels are.", ("auto", "grades", "classes", "bordered")),
+    "mask_turn": ("Whether they follow their pictures' EXIF turn.", ("auto", "upright", "stored")),
+}
+
 _Value = TypeVar("_Value")
 
 
@@ -66,6 +72,8 @@ class Recipe:
     lanes: int = _setting(2, "Parts of a batch that a CPU works on side by side.", least=1)
     mixed_precision: bool = _setting(True, "Compute in bfloat16 on processors that have it.")
     # New settings go below this line: see `flagfile`.
+    mask_values: str = _setting("auto", *MASK_FLAGS["mask_values"])
+    mask_turn: str = _setting("auto", *MASK_FLAGS["mask_turn"])
 
     def __post_init__(self) -> None:
         for name, setting in self.__dataclass_fields__.items():

@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.files import remove_drafts, replacing, write_whole
 from lmnet_tf.models import networks
+from lmnet_tf.runtime.framing import Pixels
 from lmnet_tf.runtime.model_files import BEST_CHECKPOINT
-from lmnet_tf.runtime.pictures import Pixels
 from lmnet_tf.training.identity import Identity, damaged
 from lmnet_tf.training.learner import State
 

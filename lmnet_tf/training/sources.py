@@ -7,8 +7,9 @@ import keras
 
 from lmnet_tf import zoo
 from lmnet_tf.data import catalog
-from lmnet_tf.data.pairs import Pair, inspect, match, refuse
-from lmnet_tf.errors import LMNetError
+from lmnet_tf.data.pairs import Pair, inspect, match
+from lmnet_tf.data.survey import survey
+from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.models import imagenet, networks
 from lmnet_tf.runtime.model_files import keras_path
 from lmnet_tf.training.recipe import Recipe
@@ -71,6 +72,7 @@ def split_pairs(recipe: Recipe, store: catalog.Store) -> tuple[list[Pair], list[
     pairs = public(recipe.datasets, "train")
     if recipe.images:
         own, problems = match(Path(recipe.images), Path(recipe.masks))
+        own = survey(own, Path(recipe.masks), recipe.mask_values, recipe.mask_turn)
         if problems:
             refuse(problems + inspect(own))
         pairs += own

@@ -7,8 +7,7 @@ import numpy as np
 
 from lmnet_tf.data.examples import Examples
 from lmnet_tf.models.networks import Outputs, saliency
-from lmnet_tf.runtime.framing import Framing, resize
-from lmnet_tf.runtime.pictures import Pixels
+from lmnet_tf.runtime.framing import Framing, Pixels, resize
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
 
 _SAMPLES = 8

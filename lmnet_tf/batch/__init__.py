@@ -1,0 +1,1 @@
+"""The predict command's work: inputs to jobs, names, and writers."""
