@@ -62,7 +62,7 @@ scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
 scores-lmnet-paper scores-gma: scores-%: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$*
+	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$* --run="$(RUN)"
 
 ablations: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"

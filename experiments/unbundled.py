@@ -1,6 +1,6 @@
 """Trains and scores a model of the papers that is not bundled, into experiments/results/.
 
-python -m experiments.unbundled --data_dir=DIR --model=lmnet-paper
+python -m experiments.unbundled --data_dir=DIR --model=lmnet-paper [--run=DIR]
 
 Started again, it goes on with its run.
 """
@@ -17,13 +17,14 @@ from lmnet_tf import cli
 
 # The recipe, and the test sets that its paper reports.
 _MODELS = {
-    "lmnet-paper": (("lmnet_msrab.flags", "--epochs=3"), ("msra-b", "ecssd", "pascal-s")),
-    "gma": (("gma_duts_cpu.flags",), ("ecssd", "duts", "pascal-s")),
+    "lmnet-paper": ("lmnet_msrab.flags", ("msra-b", "ecssd", "pascal-s")),
+    "gma": ("gma_duts_cpu.flags", ("ecssd", "duts", "pascal-s")),
 }
 
 FLAGS = flags.FlagValues()
 cli.define_store(FLAGS)
 flags.DEFINE_enum("model", None, list(_MODELS), "What to train.", required=True, flag_values=FLAGS)
+flags.DEFINE_string("run", "", "A run to score as it stands, without training.", flag_values=FLAGS)
 
 
 def _losses(run: Path) -> list[tuple[int, float]]:
@@ -35,10 +36,12 @@ def _losses(run: Path) -> list[tuple[int, float]]:
 def _unbundled(_: list[str]) -> None:
     name, store = FLAGS.model, cli.store(FLAGS)
     recipe, datasets = _MODELS[name]
-    run = runs.train(name, store, *recipe)
+    run = Path(FLAGS.run) if FLAGS.run else runs.train(name, store, recipe)
     history = json.loads((run / "history.json").read_text())
     results.save(f"learning_{name}", {"losses": _losses(run), "validation": history})
-    runs.save_scores(runs.maps(name, run), store, *datasets)
+    exported = run / f"{name}.tflite"
+    runs.command("export", store, "--tflite", f"--model={run}", f"--out={exported}")
+    runs.save_scores(runs.maps(name, exported), store, *datasets)
 
 
 if __name__ == "__main__":

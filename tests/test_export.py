@@ -91,7 +91,7 @@ def test_our_files_suit_both_delegates_and_are_aligned(int8_file, name):
 
 
 def test_a_users_model_that_no_delegate_takes_is_written_with_a_line(tmp_path, capsys, photo):
-    networks.save(network(lambda x: keras.ops.cumprod(x * 0 + 1, axis=1) * x), tmp_path / "m.keras")
+    networks.save(network(lambda x: keras.ops.cumprod(x, axis=1)), tmp_path / "m.keras")
     with pytest.raises(LMNetError, match="TFLite lacks Cumprod"):
         exporting.export(tmp_path / "m.keras", tmp_path / "m.tflite", "float32", None, [])
     networks.save(network(lambda x: keras.ops.flip(x, axis=1)), tmp_path / "m.keras")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from conftest import COFFEE, ROOT, command, one_line_error, run, succeed, write_pairs
 from PIL import Image
+from small_networks import network, our_blocks
 
 from lmnet_tf import LMNetError, zoo
 from lmnet_tf.models import networks
@@ -181,6 +182,8 @@ def test_two_workers_agree_and_survive_a_kill(project):
             one.bind(("127.0.0.1", 0))
         cluster = {"worker": [f"127.0.0.1:{one.getsockname()[1]}" for one in (first, second)]}
 
+    networks.save(network(our_blocks), project / "small.keras")
+
     def start(index):
         config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
         arguments = [
@@ -188,6 +191,9 @@ def test_two_workers_agree_and_survive_a_kill(project):
             "-c",
             WORKER,
             *SMALL,
+            "--init=small.keras",
+            "--epochs=20",
+            "--frozen_stages=1",
             "--lanes=1",
             "--frozen_norm=encoder",
             f"--run=worker{index}",
@@ -213,4 +219,4 @@ def test_two_workers_agree_and_survive_a_kill(project):
     assert [worker.returncode for worker in workers] == [0, 0]
     assert all("resuming at step" in text for text in printed)
     assert printed[0].split("digest")[1] == printed[1].split("digest")[1]
-    assert state(project / "worker0")["step"] == 25 and not (project / "worker1").exists()
+    assert state(project / "worker0")["step"] == 100 and not (project / "worker1").exists()
