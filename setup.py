@@ -25,7 +25,8 @@ setup(
     install_requires=[
         "absl-py>=2.0",
         "ai-edge-litert>=2.1",
-        "av>=17.1",
+        "av>=17.1,<18; python_version < '3.11'",
+        "av>=19; python_version >= '3.11'",
         "filelock>=3.12",
         "flatbuffers>=24",
         "numpy>=1.23.2",

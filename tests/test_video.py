@@ -99,6 +99,12 @@ def test_a_videos_clear_pixels_are_clear(tmp_path, small):
     assert (frame.alpha == alpha).all()
 
 
+def test_tags_need_not_be_utf_8(tmp_path, small):
+    path = film(tmp_path / "a.mp4", [small])
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(list(Video(path).frames())) == 1
+
+
 def test_an_edit_list_is_obeyed(tmp_path, small):
     with (
         av.open(film(tmp_path / "whole.mp4", moving(small, 30))) as whole,

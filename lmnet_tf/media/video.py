@@ -2,8 +2,10 @@
 
 import os
 import struct
+import sys
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -20,14 +22,16 @@ from lmnet_tf.runtime.framing import Pixels
 _ASSUMED_RATE = 25
 _SILENT_SECONDS = 10.0
 _STREAM_OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000"}
+# Python 3.10's PyAV refuses tags that are not UTF-8 unless told otherwise.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if sys.version_info < (3, 11) else {}
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
 def _open(source: str | Path) -> InputContainer:
     if isinstance(source, str):
-        return av.open(source, options=_STREAM_OPTIONS, timeout=_SILENT_SECONDS)
+        return av.open(source, options=_STREAM_OPTIONS, timeout=_SILENT_SECONDS, **_LENIENT)
     # A file's name is never taken for a protocol, nor its content for a list of addresses.
-    return av.open(f"file:{source.absolute()}", options={"protocol_whitelist": "file"})
+    return av.open(f"file:{source.absolute()}", options={"protocol_whitelist": "file"}, **_LENIENT)
 
 
 def _moving_pictures(container: InputContainer) -> av.VideoStream | None:
