@@ -1,10 +1,12 @@
 from setuptools import find_packages, setup
 
 TRAIN = [
+    "fast-simplification",
     "huggingface_hub",
     "importlib_resources",  # tensorflow-datasets needs it and does not say so.
     "keras>=3.16,<4",
     "matplotlib>=3.6",
+    "mujoco>=4.2",
     "numpy<2.6",  # TensorFlow 2.22 fails to import with 2.6, and does not say so.
     "py-cpuinfo",
     "safetensors",
@@ -12,6 +14,7 @@ TRAIN = [
     "tensorboard",
     "tensorflow>=2.22,<2.23",
     "tensorflow-datasets>=4.9.10,<5",
+    "trimesh>=4",
 ]
 
 setup(
@@ -29,10 +32,12 @@ setup(
         "av>=19; python_version >= '3.11'",
         "filelock>=3.12",
         "flatbuffers>=24",
+        "lap>=0.5.12",
         "numpy>=1.23.2",
         "opencv-python-headless>=4.11",
         "pillow>=11.3",
         "pooch>=1.8",
+        "pycocotools>=2.0.9",
         "psutil; sys_platform == 'win32'",
         "tqdm>=4.60",
     ],

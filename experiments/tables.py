@@ -142,6 +142,17 @@ def _ablations() -> str:
     return markdown(header, rows)
 
 
+def _apart() -> str:
+    keys = "overlap_f", "boundary_f", "share_above_75"
+    ours = results.load("osd_lmnet-edge")
+    rows = [["`lmnet-edge`", "measured", *(f"{ours[key]:.3f}" for key in keys)]]
+    rows += [
+        [name, "published", *(f"{value:.3f}" for value in values), ""]
+        for name, values in results.load("published")["OSD"].items()
+    ]
+    return markdown(["OSD", "figures are", "overlap F", "boundary F", "above F .75"], rows)
+
+
 def _shares(robot: Record) -> str:
     def cell(one: Record) -> str:
         return f"{one['share']:.1%} of {one['of']}"
@@ -194,6 +205,14 @@ def tables() -> dict[str, str]:
                 for name, r in results.load("training_speed").items()
             ],
         ),
+        "grasps": markdown(
+            ["median / 90th percentile", "point, mm", "normal, degrees", "width, mm"],
+            [
+                [kind, *(f"{median} / {high}" for median, high in errors.values())]
+                for kind, errors in results.load("grasps").items()
+            ],
+        ),
+        "apart": _apart(),
         "metrics": results_markdown(scores()),
         "ablations": _ablations(),
         "latency": _latency(speed),

@@ -1,9 +1,9 @@
-"""usage: lmnet predict|train|evaluate|export|benchmark [--help]"""
+"""usage: lmnet predict|train|evaluate|export|benchmark|simulate [--help]"""
 
 import sys
 from importlib import import_module
 
-_COMMANDS = ("predict", "train", "evaluate", "export", "benchmark")
+_COMMANDS = ("predict", "train", "evaluate", "export", "benchmark", "simulate")
 
 
 def main() -> None:

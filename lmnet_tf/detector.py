@@ -4,10 +4,14 @@ import os
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import start_tensorflow
-from lmnet_tf.media.pictures import Still, as_frame
+from lmnet_tf.media.depth import read_depth
+from lmnet_tf.media.pictures import FilePath, Still, as_frame
 from lmnet_tf.media.sources import Source, frames_of
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.detection import Detection
@@ -46,11 +50,31 @@ class Detector:
             content = path.read_bytes()
         self.network = Network(content, path, int(threads), copies)
 
-    def __call__(self, picture: Still) -> Detection:
-        """Takes a path, a PIL image, a Frame, or an RGB uint8 array shaped (height, width, 3)."""
-        return detect(self.network, as_frame(picture))
+    def __call__(
+        self,
+        picture: Still,
+        depth: NDArray[Any] | FilePath | None = None,
+        camera: ArrayLike | None = None,
+        region: ArrayLike | None = None,
+        depth_scale: float | None = None,
+    ) -> Detection:
+        """Finds the objects in one picture.
 
-    def stream(self, source: Source, smooth: float = 0) -> Generator[Detection, None, None]:
+        Args:
+            picture: a path, a PIL image, a Frame, or an RGB uint8 array shaped (height, width, 3).
+            depth: aligned to the picture, as an array or a file. Integers are millimetres and
+                floats are metres; 0, NaN, infinity and 65535 mean unknown.
+            camera: fx, fy, cx and cy in pixels, or their 3x3 matrix. With depth, it gives grasps.
+            region: where to look, as x, y, width and height, or as a mask.
+            depth_scale: metres per unit of depth, if those are other units.
+        """
+        values = read_depth(Path(depth)) if isinstance(depth, str | os.PathLike) else depth
+        frame = as_frame(picture).with_depth(values, camera, depth_scale)
+        return detect(self.network, frame, region)
+
+    def stream(
+        self, source: Source, smooth: float = 0, region: ArrayLike | None = None
+    ) -> Generator[Detection, None, None]:
         """A detection for each frame, read only when it is asked for.
 
         Args:
@@ -58,11 +82,12 @@ class Detector:
                 iterable of what a call takes. A camera or stream gives its newest frame, and
                 raises LMNetError when it drops.
             smooth: the share of the previous frame's map to keep.
+            region: as for a call.
         """
         check_smoothing(smooth)
 
         def seen() -> Generator[Detection, None, None]:
             with closing(frames_of(source)) as frames:
-                yield from detections(self.network, frames, smooth, workers=1)
+                yield from detections(self.network, frames, region, smooth, workers=1)
 
         return seen()

@@ -1,6 +1,7 @@
 """Scores models or saved maps against masks, at each mask's own size.
 
-python -m lmnet_tf.evaluate (--dataset=NAME | --images=DIR --masks=DIR | --maps=DIR --masks=DIR)
+python -m lmnet_tf.evaluate (--dataset=NAME | --maps=DIR --masks=DIR)
+python -m lmnet_tf.evaluate --images=DIR (--masks=DIR | --labels=PATH)
 
 Repeat --dataset, --model or --maps, or separate with commas, to compare several.
 """
@@ -17,7 +18,7 @@ from lmnet_tf.extras import muted, require
 from lmnet_tf.files import write_whole
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.scoring.tables import results_markdown
-from lmnet_tf.training.recipe import MASK_FLAGS
+from lmnet_tf.training.recipe import LABELS_HELP, MASK_FLAGS
 from lmnet_tf.zoo import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ flags.DEFINE_multi_string(
 )
 flags.DEFINE_string("images", None, "Folder of your pictures.", flag_values=FLAGS)
 flags.DEFINE_string("masks", None, "Folder of their masks, matched by name.", flag_values=FLAGS)
+flags.DEFINE_string("labels", None, LABELS_HELP, flag_values=FLAGS)
 flags.DEFINE_multi_string("model", [], cli.MODEL_HELP, flag_values=FLAGS)
 flags.DEFINE_multi_string(
     "maps",
@@ -66,13 +68,16 @@ def _listed(values: list[str]) -> list[str]:
 
 def _sets() -> dict[str, list["Pair"]]:
     from lmnet_tf.data import catalog, pairs
+    from lmnet_tf.data.labels import labelled_pairs
     from lmnet_tf.data.survey import survey
 
     store = cli.store(FLAGS)
     sets = {
         name: catalog.load_pairs(*catalog.parse(name), store) for name in _listed(FLAGS.dataset)
     }
-    if FLAGS.images:
+    if FLAGS.labels:
+        sets[FLAGS.images] = list(labelled_pairs(Path(FLAGS.images), Path(FLAGS.labels)))
+    elif FLAGS.images:
         own, problems = pairs.match(Path(FLAGS.images), Path(FLAGS.masks))
         refuse(problems)
     elif FLAGS.masks:
@@ -94,8 +99,13 @@ def _model(name: str, threads: int) -> "Method":
 def _evaluate(_: list[str]) -> None:
     maps = [Path(folder) for folder in _listed(FLAGS.maps)]
     models = _listed(FLAGS.model) or ([] if maps else [""])
-    if not (FLAGS.masks or FLAGS.dataset) or (FLAGS.images and not FLAGS.masks):
-        raise LMNetError("give --dataset, or --images and --masks, or --maps and --masks")
+    given = {name for name in ("images", "masks", "labels") if FLAGS[name].value}
+    if given not in ({"images", "masks"}, {"images", "labels"}, {"masks"}) and (
+        given or not FLAGS.dataset
+    ):
+        raise LMNetError(
+            "give --dataset, or --images with --masks or --labels, or --maps and --masks"
+        )
     if models and FLAGS.masks and not FLAGS.images:
         raise LMNetError("a model needs pictures; give --images beside --masks")
     if FLAGS.report:

@@ -5,9 +5,12 @@ import os
 import re
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from lmnet_tf.errors import LMNetError
 
 _DRAFT = re.compile(r"\.[0-9a-f]{16}(\.[^.]+)?")
 
@@ -33,6 +36,16 @@ def walk(
             and (suffixes is None or os.path.splitext(name)[1].lower() in suffixes)
         ]
     return found
+
+
+def by_name(folder: Path, suffixes: Collection[str]) -> dict[str, list[Path]]:
+    """The files below `folder`, by their path without the suffix."""
+    if not folder.is_dir():
+        raise LMNetError(f"{folder}: no such folder; check the path")
+    named = defaultdict(list)
+    for path in walk(folder, suffixes):
+        named[path.relative_to(folder).with_suffix("").as_posix()].append(path)
+    return named
 
 
 def printable(text: str) -> str:

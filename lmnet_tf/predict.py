@@ -22,7 +22,7 @@ cli.define_model(FLAGS)
 flags.DEFINE_list(
     "write",
     None,
-    "From: map, mask, cutout, overlay, objects. Default: mask,cutout,overlay.",
+    "From: map, mask, cutout, overlay, labels, objects, coco. Default: mask,cutout,overlay.",
     flag_values=FLAGS,
 )
 flags.DEFINE_float(
@@ -31,6 +31,20 @@ flags.DEFINE_float(
 flags.DEFINE_float(
     "smooth", 0, "In video, the share of the previous map to keep.", 0, 0.99, flag_values=FLAGS
 )
+flags.DEFINE_float(
+    "min_area", 0.001, "Least share of the picture or region in an object.", 0, 1, flag_values=FLAGS
+)
+flags.DEFINE_string("region", "", "Where to look: x,y,width,height, or a mask.", flag_values=FLAGS)
+flags.DEFINE_string(
+    "depth", "", "Folder of aligned depth files, matched by name; or one file.", flag_values=FLAGS
+)
+flags.DEFINE_float(
+    "depth_scale",
+    None,
+    "Metres per unit. Default: integers are millimetres, floats are metres.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_string("camera", "", "fx,fy,cx,cy in pixels, for grasps.", flag_values=FLAGS)
 flags.DEFINE_boolean(
     "overwrite", False, "Also replace files in --out that are not our results.", flag_values=FLAGS
 )
@@ -43,12 +57,13 @@ def _predict(sources: list[str]) -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # Its messages repeat ours.
     from lmnet_tf.batch.output import Output, prepare
     from lmnet_tf.batch.plan import plan
-    from lmnet_tf.batch.predicting import predict
+    from lmnet_tf.batch.predicting import Batch
+    from lmnet_tf.batch.scenes import Scenes
     from lmnet_tf.detector import Detector
     from lmnet_tf.media.marks import KINDS
 
     folder = None if FLAGS.out == "-" else Path(FLAGS.out)
-    known = [*KINDS, "objects"] if folder else ["objects"]
+    known = [*KINDS, "objects", "coco"] if folder else ["objects"]
     kinds = FLAGS.write or (["mask", "cutout", "overlay"] if folder else known)
     if not set(kinds) <= set(known):
         raise LMNetError(
@@ -60,16 +75,25 @@ def _predict(sources: list[str]) -> None:
         print(f"error: {problem}", file=sys.stderr)
     if not jobs:
         sys.exit(1)
+    scenes = Scenes(jobs, FLAGS.depth, FLAGS.depth_scale, FLAGS.camera, FLAGS.region)
 
     # Many frames go fastest one to a core; a single or live one goes fastest on all cores.
     threads = FLAGS.threads or default_threads()
     workers = threads if len(jobs) > 1 or jobs[0].medium == "video" else 1
     with muted():
         detector = Detector(FLAGS.model, threads // workers, copies=workers)
-    output = Output(folder, images, "objects" in kinds, FLAGS.threshold, FLAGS.smooth)
-    prepare(output, jobs, FLAGS.overwrite)
+    output = Output(
+        folder,
+        images,
+        "objects" in kinds,
+        "coco" in kinds,
+        FLAGS.threshold,
+        FLAGS.min_area,
+        FLAGS.smooth,
+    )
+    prepare(output, jobs, scenes.files, FLAGS.overwrite)
     cli.stop_on_signals()
-    failures = predict(detector.network, jobs, output, workers, refused=bool(problems))
+    failures = Batch(detector.network, scenes, output, workers).run(jobs, refused=len(problems))
     if folder and failures < len(jobs):
         print(
             f"wrote {', '.join(kinds)} for {len(jobs) - failures} of {len(jobs)} inputs to {folder}"

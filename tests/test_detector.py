@@ -17,7 +17,7 @@ def test_bundled_models_find_the_cup(name, photo):
     assert found.saliency.dtype == np.float32 and found.saliency.shape == (400, 600)
     assert 0 <= found.saliency.min() < 0.01 and 0.99 < found.saliency.max() <= 1
     assert found.mask()[150, 290] and not found.mask()[[5, 5, 390], [5, 590, 590]].any()
-    assert ((found.overlay() != photo).any(axis=2) == found.mask()).mean() > 0.999
+    assert ((found.overlay() != photo).any(axis=2) == (found.labels() > 0)).mean() > 0.999
 
 
 def test_path_image_and_array_agree(detector, photo):

@@ -7,6 +7,7 @@ BASE = {"errors", "files", "parallel", "extras", "progress", "zoo"}
 MAY_IMPORT = {
     "runtime": set(),
     "models": set(),
+    "simulation": {"runtime", "media"},
     "media": {"runtime"},
     "batch": {"runtime", "media"},
     "data": {"runtime", "media"},

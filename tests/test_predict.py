@@ -165,7 +165,9 @@ def test_mistakes_give_one_line(tmp_path, arguments, cause):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("name", ["predict", "train", "evaluate", "export", "benchmark"])
+@pytest.mark.parametrize(
+    "name", ["predict", "train", "evaluate", "export", "benchmark", "simulate"]
+)
 def test_help_loads_nothing_heavy(name):
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "lmnet_tf", name, "--help"],

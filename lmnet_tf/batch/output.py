@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from lmnet_tf.batch.coco import COCO_FILE, read_entries
 from lmnet_tf.batch.lines import OBJECTS_FILE, holds_objects
 from lmnet_tf.batch.plan import Job
 from lmnet_tf.errors import LMNetError
@@ -24,7 +25,9 @@ class Output:
     folder: Path | None
     images: tuple[str, ...]
     objects: bool
+    coco: bool
     threshold: float
+    min_area: float
     smoothing: float
 
     def paths(self, job: Job) -> dict[str, Path]:
@@ -36,10 +39,18 @@ def _identity(path: str | Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def prepare(output: Output, jobs: Sequence[Job], overwrite: bool) -> None:
+def prepare(
+    output: Output, jobs: Sequence[Job], other_inputs: Sequence[Path], overwrite: bool
+) -> None:
     """Refuses to replace an input or, unless told to, a file that we did not write."""
     if output.folder is None:
         return
+    if (output.coco or "labels" in output.images) and any(j.medium != "picture" for j in jobs):
+        raise LMNetError("labels and coco are written for pictures; for video, use --write=objects")
+    if output.coco and len({job.below for job in jobs}) < len(jobs):
+        raise LMNetError(
+            "two pictures have one name, which coco.json cannot hold; give their parent"
+        )
     files = [job for job in jobs if job.medium != "live"]
     earlier = {
         path: job.result(kind)
@@ -47,13 +58,16 @@ def prepare(output: Output, jobs: Sequence[Job], overwrite: bool) -> None:
         for kind, path in output.paths(job).items()
         if os.path.exists(path)
     }
-    inputs = {_identity(job.source) for job in files} if earlier else set()
+    read = [*(Path(job.source) for job in files), *other_inputs] if earlier else []
+    inputs = set(map(_identity, read))
     for path in earlier:
         if _identity(path) in inputs:
             raise LMNetError(f"{path} is an input too; give another --out")
     foreign = [path for path, name in earlier.items() if not is_marked(path, name)]
     if output.objects and not holds_objects(output.folder / OBJECTS_FILE):
         foreign.append(output.folder / OBJECTS_FILE)
+    if output.coco and read_entries(output.folder / COCO_FILE) is None:
+        foreign.append(output.folder / COCO_FILE)
     if foreign and not overwrite:
         others = f" and {len(foreign) - 1} more" if foreign[1:] else ""
         raise LMNetError(

@@ -22,6 +22,11 @@ class Job:
     source: str
     name: str
     medium: Medium | Literal["live"]
+    below: str = ""  # Its path below the input that named it.
+
+    @property
+    def stem(self) -> str:
+        return os.path.splitext(self.below)[0]
 
     @property
     def label(self) -> str:
@@ -82,4 +87,6 @@ def plan(sources: Sequence[str]) -> tuple[list[Job], list[str]]:
             files.setdefault(os.path.abspath(path), (path, below, medium))
     names = _names([below for _, below, _ in files.values()])
     jobs = zip(files.values(), names, strict=True)
-    return [Job(str(path), name, medium) for (path, _, medium), name in jobs], problems
+    return [
+        Job(str(path), name, medium, below.as_posix()) for (path, below, medium), name in jobs
+    ], problems

@@ -4,16 +4,21 @@ import errno
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import cv2
 
+from lmnet_tf.batch.coco import COCO_FILE, Entry, coco_entries, coco_entry
 from lmnet_tf.batch.lines import OBJECTS_FILE, ObjectLines, Record, object_lines
 from lmnet_tf.batch.output import Output, named_live
 from lmnet_tf.batch.plan import Job
+from lmnet_tf.batch.scenes import Scenes
 from lmnet_tf.batch.writers import objects_record, video_writer, write_pictures
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.media.live import live_frames
 from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.parallel import Result, ordered_map
 from lmnet_tf.progress import progress
@@ -28,7 +33,7 @@ def _attempt(work: Callable[[Job], Result], job: Job) -> Result | str:
     try:
         return work(job)
     except LMNetError as error:
-        return str(error)
+        return str(error) if str(error).startswith(job.label) else f"{job.label}: {error}"
     except (MemoryError, cv2.error, OSError, ValueError) as error:
         if getattr(error, "errno", None) in _STOPS_ALL:
             raise
@@ -37,59 +42,79 @@ def _attempt(work: Callable[[Job], Result], job: Job) -> Result | str:
         return f"{job.label}: failed ({' '.join(str(error).split())})"
 
 
-def _picture(network: Network, output: Output, job: Job) -> Record | None:
-    found = detect(network, read_picture(job.source))
-    write_pictures(found, job, output)
-    return objects_record(found, job, output.threshold) if output.objects else None
+@dataclass(frozen=True)
+class Batch:
+    """`workers` frames are in the network at once."""
 
+    network: Network
+    scenes: Scenes
+    output: Output
+    workers: int
 
-def _video(network: Network, output: Output, lines: ObjectLines, workers: int, job: Job) -> None:
-    with ExitStack() as stack:
-        if job.medium == "live":
-            from lmnet_tf.media.live import live_frames
+    def _picture(self, job: Job) -> tuple[Record | None, Entry | None]:
+        picture, output = self.scenes.completed(read_picture(job.source), job), self.output
+        found = detect(self.network, picture, self.scenes.region)
+        write_pictures(found, job, output)
+        chosen = output.threshold, output.min_area
+        return (
+            objects_record(found, job, output) if output.objects else None,
+            coco_entry(job.below, found.labels(*chosen), found.objects(*chosen))
+            if output.coco
+            else None,
+        )
 
-            job = stack.enter_context(named_live(job, output.folder))
-            frames, count = live_frames(job.source), 0
-        else:
-            from lmnet_tf.media.video import Video
+    def _video(self, lines: ObjectLines, job: Job) -> tuple[None, None]:
+        output = self.output
+        with ExitStack() as stack:
+            if job.medium == "live":
+                job = stack.enter_context(named_live(job, output.folder))
+                frames, count = live_frames(job.source), 0
+            else:
+                from lmnet_tf.media.video import Video
 
-            video = Video(Path(job.source))
-            frames, count = video.frames(), video.count
-        stack.enter_context(closing(frames))
-        seen = stack.enter_context(closing(detections(network, frames, output.smoothing, workers)))
-        record = stack.enter_context(video_writer(job, output))
-        for found in progress(seen, count, "frames"):
-            record(found)
-            if output.objects:
-                lines.write(objects_record(found, job, output.threshold))
+                video = Video(Path(job.source))
+                frames, count = video.frames(), video.count
+            stack.enter_context(closing(frames))
+            seen = detections(
+                self.network, frames, self.scenes.region, output.smoothing, self.workers
+            )
+            stack.enter_context(closing(seen))
+            record = stack.enter_context(video_writer(job, output))
+            for found in progress(seen, count, "frames"):
+                record(found)
+                if output.objects:
+                    lines.write(objects_record(found, job, output))
+        return None, None
 
+    def run(self, jobs: Sequence[Job], refused: int) -> int:
+        """Does every job, naming those that fail on standard error. Gives the number that failed.
 
-def predict(
-    network: Network, jobs: Sequence[Job], output: Output, workers: int, refused: bool
-) -> int:
-    """Does every job, naming those that fail on standard error. Gives the number that failed.
-
-    `refused` says that some input made no job, so that the run has failed already.
-    """
-    pictures = [job for job in jobs if job.medium == "picture"]
-    videos = [job for job in jobs if job.medium != "picture"]
-    path = output.folder / OBJECTS_FILE if output.folder and output.objects else None
-    with object_lines(path, jobs[0].medium == "live") as lines:
-
-        def settle(job: Job, result: Record | str | None) -> None:
-            if isinstance(result, str):
-                print(f"error: {result}", file=sys.stderr)
-                return
-            if result:
-                lines.write(result)
-            lines.whole.add(job.label)
-
-        work = partial(_attempt, partial(_picture, network, output))
-        with closing(ordered_map(work, pictures, workers)) as results:
-            shown = progress(results, len(pictures), "pictures") if pictures else ()
-            for result, job in zip(shown, pictures, strict=True):
-                settle(job, result)
-        for job in videos:
-            settle(job, _attempt(partial(_video, network, output, lines, workers), job))
-        lines.succeeded = not refused and len(lines.whole) == len(jobs)
-    return len(jobs) - len(lines.whole)
+        `refused` inputs made no job, and so have failed already.
+        """
+        pictures = [job for job in jobs if job.medium == "picture"]
+        videos = [job for job in jobs if job.medium != "picture"]
+        folder, output, inputs = self.output.folder, self.output, len(jobs) + refused
+        lines_path = folder / OBJECTS_FILE if folder and output.objects else None
+        with (
+            object_lines(lines_path, jobs[0].medium == "live") as lines,
+            coco_entries(folder / COCO_FILE if folder and output.coco else None, inputs) as entries,
+            closing(
+                ordered_map(partial(_attempt, self._picture), pictures, self.workers)
+            ) as stills,
+        ):
+            results = chain(
+                progress(stills, len(pictures), "pictures") if pictures else (),
+                (_attempt(partial(self._video, lines), job) for job in videos),
+            )
+            for result, job in zip(results, pictures + videos, strict=True):
+                if isinstance(result, str):
+                    print(f"error: {result}", file=sys.stderr)
+                    continue
+                record, entry = result
+                if record:
+                    lines.write(record)
+                if entry:
+                    entries[job.below] = entry
+                lines.whole.add(job.label)
+            lines.succeeded = len(lines.whole) == inputs
+        return len(jobs) - len(lines.whole)

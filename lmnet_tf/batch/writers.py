@@ -18,27 +18,33 @@ from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import Pixels
 
 
-def render(found: Detection, kind: str, threshold: float) -> Pixels:
+def render(found: Detection, kind: str, output: Output) -> Pixels:
     """One of the kinds of picture that `predict` writes: grey, RGB or RGBA."""
     if kind == "mask":
-        return found.mask(threshold).view(np.uint8) * np.uint8(255)
+        return found.mask(output.threshold).view(np.uint8) * np.uint8(255)
     if kind == "overlay":
-        return found.overlay(threshold)
-    return found.map() if kind == "map" else found.cutout(threshold)
+        return found.overlay(output.threshold, output.min_area)
+    if kind == "labels":
+        labels = found.labels(output.threshold, output.min_area)
+        return labels.astype(np.uint8 if labels.max() < 256 else np.uint16)
+    return found.map() if kind == "map" else found.cutout(output.threshold)
 
 
-def objects_record(found: Detection, job: Job, threshold: float) -> Record:
+def objects_record(found: Detection, job: Job, output: Output) -> Record:
     record: Record = {"recording": job.name} if job.medium == "live" else {}
     if found.seconds is not None:
         record |= {"frame": found.frame, "seconds": round(found.seconds, 4)}
     height, width = found.picture.size
-    objects = [vars(one) for one in found.objects(threshold)]
+    objects = [
+        vars(one) | {"grasp": one.grasp and vars(one.grasp)}
+        for one in found.objects(output.threshold, output.min_area)
+    ]
     return {**record, "source": job.label, "width": width, "height": height, "objects": objects}
 
 
 def write_pictures(found: Detection, job: Job, output: Output) -> None:
     for kind, path in output.paths(job).items():
-        content = encode_png(render(found, kind, output.threshold), found.picture)
+        content = encode_png(render(found, kind, output), found.picture)
         write_whole(path, marked_png(content, job.result(kind)))
 
 
@@ -63,7 +69,7 @@ def video_writer(job: Job, output: Output) -> Iterator[Callable[[Detection], Non
 
         def write(found: Detection) -> None:
             for kind, recording in recordings.items():
-                pixels = render(found, kind, output.threshold)
+                pixels = render(found, kind, output)
                 recording.write(pixels, found.seconds or 0, found.picture.duration)
 
         yield write

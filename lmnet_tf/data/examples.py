@@ -32,7 +32,12 @@ def encode(pair: Pair, longest: int) -> tuple[bytes, bytes]:
 
 
 def _files(pairs: Sequence[Pair]) -> list[Path]:
-    return [path for pair in pairs for path in (pair.image, pair.mask)]
+    """A label file that a run of pairs shares is named once."""
+    files, last = [], None
+    for pair in pairs:
+        files += [pair.image] if pair.mask == last else [pair.image, pair.mask]
+        last = pair.mask
+    return files
 
 
 def _folder(pairs: Sequence[Pair], cache_dir: Path) -> Path:

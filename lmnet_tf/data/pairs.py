@@ -1,12 +1,11 @@
 """Matches pictures with masks by name, and checks them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.files import walk
+from lmnet_tf.files import by_name
 from lmnet_tf.media.masks import OBJECT_ABOVE, read_mask
 from lmnet_tf.media.orientation import UPRIGHT
 from lmnet_tf.media.pictures import SUFFIXES, read_picture
@@ -31,16 +30,6 @@ class Pair:
 
     def read_mask(self) -> Pixels:
         return read_mask(self.mask, self.meaning, self.orientation)
-
-
-def by_name(folder: Path, suffixes: Collection[str] = SUFFIXES) -> dict[str, list[Path]]:
-    """The files below `folder`, by their path without the suffix."""
-    if not folder.is_dir():
-        raise LMNetError(f"{folder}: no such folder; check the path")
-    named = defaultdict(list)
-    for path in walk(folder, suffixes):
-        named[path.relative_to(folder).with_suffix("").as_posix()].append(path)
-    return named
 
 
 def _masks_by_name(folder: Path, suffixes: Collection[str]) -> dict[str, list[Path]]:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 from lmnet_tf.media.png import chunk
 
-KINDS = ("map", "mask", "cutout", "overlay")
+KINDS = ("map", "mask", "cutout", "overlay", "labels")
 
 _PNG_END = chunk(b"IEND", b"")
 _FOLDER_MARK = ".lmnet-results"  # How 0.3.0 marked a folder of results inside an input folder.

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.runtime.drawing import draw
 from lmnet_tf.runtime.edges import follow_edges
 from lmnet_tf.runtime.frame import Frame
 from lmnet_tf.runtime.framing import Pixels, resize, shrunk
-from lmnet_tf.runtime.objects import SalientObject, find_objects
+from lmnet_tf.runtime.objects import Found, SalientObject, find_objects
+from lmnet_tf.runtime.regions import Region
 
 _GUIDE_SIDE = 2048
 _EDGE_CELLS = 2  # How far a cutout's soft edge reaches beyond the mask, in the network's pixels.
 _FAINTEST_ALPHA = 8
-_TINT = np.hstack([0.55 * np.eye(3), 0.45 * np.array([[0], [255], [120]])])
+MIN_AREA = 0.001
 
 
 def _check_share(name: str, value: float) -> None:
@@ -28,28 +30,37 @@ class Detection:
     """What was found in `picture`. Each form is worked out when asked for, at the picture's size.
 
     Attributes:
-        coarse: the probabilities over the picture, at the network's resolution.
+        coarse: the probabilities over `region`, at the network's resolution.
         frame: the picture's number in its source.
         seconds: its place in a file, or the Unix time at which it arrived; None for a still.
     """
 
-    def __init__(self, picture: Frame, coarse: NDArray[np.float32]) -> None:
+    def __init__(
+        self, picture: Frame, coarse: NDArray[np.float32], region: Region | None = None
+    ) -> None:
         self.picture, self.coarse = picture, coarse
+        self.region = region or Region(0, 0, *picture.size[::-1])
         self.frame, self.seconds = picture.index, picture.seconds
+        self._size = self.region.height, self.region.width
+        self._found: dict[tuple[float, float], Found] = {}
 
     @cached_property
     def _finest(self) -> NDArray[np.float32]:
         """The probabilities in the most detail that we work out: on large photos, along edges."""
-        size = shrunk(self.picture.size, _GUIDE_SIDE)
-        if size == self.picture.size:
+        size = shrunk(self._size, _GUIDE_SIDE)
+        if size == self._size:
             return self.coarse
-        grey = cv2.cvtColor(self.picture.preview(min(size) * 3 // 4), cv2.COLOR_RGB2GRAY)
+        whole = self._size == self.picture.size
+        seen = self.picture if whole else self.picture.cropped(self.region.window)
+        grey = cv2.cvtColor(seen.preview(min(size) * 3 // 4), cv2.COLOR_RGB2GRAY)
         return follow_edges(self.coarse, resize(grey, size))
 
     def _enlarged(self, values: NDArray[np.float32] | Pixels) -> Pixels:
-        """At the picture's size, and 0 where that is clear."""
-        values, alpha = resize(values, self.picture.size), self.picture.alpha
-        return values if alpha is None else cv2.copyTo(values, alpha)
+        """At the picture's size, and 0 where that is clear or outside the region."""
+        values, alpha, region = resize(values, self._size), self.picture.alpha, self.region
+        for allowed in (region.mask, None if alpha is None else alpha[region.window]):
+            values = values if allowed is None else cv2.copyTo(values, allowed)
+        return region.placed(values, self.picture.size)
 
     @cached_property
     def saliency(self) -> NDArray[np.float32]:
@@ -82,18 +93,38 @@ class Detection:
         rgba = cv2.cvtColor(cv2.copyTo(self.picture.rgb, alpha), cv2.COLOR_RGB2RGBA)
         return cv2.insertChannel(alpha, rgba, 3)
 
-    def overlay(self, threshold: float = 0.5) -> Pixels:
-        """RGB: the picture, tinted green on the mask."""
-        rgb, mask = self.picture.shown.copy(), self.mask(threshold).view(np.uint8)
-        x, y, width, height = cv2.boundingRect(mask)
-        if width:
-            box = np.s_[y : y + height, x : x + width]
-            cv2.copyTo(cv2.transform(rgb[box], _TINT), mask[box], rgb[box])
-        return rgb
+    def overlay(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> Pixels:
+        """RGB: each object in its own colour, with its point. The first has its grasp too."""
+        labels, objects = self._numbered(threshold, min_area), self.objects(threshold, min_area)
+        return draw(self.picture.shown, labels, objects, self.picture.camera)
 
-    def objects(self, threshold: float = 0.5, min_area: float = 0.001) -> list[SalientObject]:
-        """The objects, most salient first, without those below `min_area` of the picture."""
+    def _find(self, threshold: float, min_area: float) -> Found:
         _check_share("threshold", threshold)
         _check_share("min_area", min_area)
-        saliency = self.coarse if self.picture.alpha is None else self.saliency
-        return find_objects(saliency, self.picture.size, threshold, min_area)
+        if (threshold, min_area) not in self._found:
+            plain = self.picture.alpha is None and self.region.mask is None
+            levels = self.coarse if plain else self.saliency[self.region.window]
+            found = find_objects(levels, self.picture, self.region, threshold, min_area)
+            self._found[threshold, min_area] = found
+        return self._found[threshold, min_area]
+
+    def objects(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> list[SalientObject]:
+        """The objects, most salient first, without those below `min_area` of the region."""
+        return list(self._find(threshold, min_area).objects)
+
+    def labels(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> NDArray[np.int32]:
+        """(height, width): 0 is background, and k is `objects()[k - 1]`."""
+        return self._numbered(threshold, min_area).astype(np.int32)
+
+    def _numbered(self, threshold: float, min_area: float) -> Pixels:
+        """The labels, in as few bits as OpenCV can work on."""
+        found = self._find(threshold, min_area)
+        small: Pixels = found.numbers.astype(np.uint8 if len(found.objects) < 256 else np.float32)
+        small = small.take(found.parts)
+        if small.shape != self._size:
+            # The objects grow a little, and the full-size mask then gives their outlines.
+            grown = cv2.dilate(small, np.ones((5, 5), np.uint8))
+            cv2.copyTo(small, (found.parts > 0).view(np.uint8), grown)
+            small = cv2.resize(grown, self._size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        whole = self.region.placed(small, self.picture.size)
+        return cv2.copyTo(whole, self.mask(threshold).view(np.uint8))

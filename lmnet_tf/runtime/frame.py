@@ -1,14 +1,16 @@
 """What every source gives. Nothing after it knows whether that was a file, a camera or an array."""
 
+import copy as copying
 from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.runtime.clear import on_ground
+from lmnet_tf.runtime.depth import Camera, Depth
 from lmnet_tf.runtime.framing import Framing, Pixels, Size
 
 MAX_PIXELS = 500_000_000
@@ -33,6 +35,7 @@ class Frame:
     Attributes:
         size: height and width.
         alpha: the opacity, (height, width), unless the picture is opaque.
+        depth, camera: see `with_depth`.
         index: its number in its source.
         duration: for how many seconds it is shown, where that is known.
         profile: the ICC profile that describes `rgb`, if any.
@@ -41,6 +44,8 @@ class Frame:
 
     size: Size
     alpha: Pixels | None = None
+    depth: Depth | None = None
+    camera: Camera | None = None
     index: int = 0
     seconds: float | None = None
     duration: float | None = None
@@ -68,6 +73,22 @@ class Frame:
         else:
             self._rgb, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), pixels[..., 3].copy()
             self.alpha = alpha if alpha.min() < 255 else None
+
+    def with_depth(
+        self, depth: NDArray[Any] | None, camera: ArrayLike | None, depth_scale: float | None = None
+    ) -> "Frame":
+        """This frame with depth that is aligned to it, and its camera's fx, fy, cx and cy."""
+        frame = copying.copy(self)
+        frame.depth = self.depth if depth is None else Depth(depth, self.size, depth_scale)
+        frame.camera = self.camera if camera is None else Camera.checked(camera, self.size)
+        return frame
+
+    def cropped(self, window: tuple[slice, slice]) -> "Frame":
+        """Its colours and alpha in `window`."""
+        rgb = self.rgb[window]
+        return Frame(
+            rgb if self.alpha is None else np.dstack([rgb, self.alpha[window]]), copy=False
+        )
 
     @property
     def rgb(self) -> Pixels:

@@ -22,6 +22,17 @@ COLUMNS = {
     "empty_scenes": "empty scenes",
     "left_empty": "left empty",
 }
+_LABEL_COLUMNS = {
+    "overlap_f": "overlap F",
+    "boundary_f": "boundary F",
+    "share_above_75": "above F .75",
+    "object_recall": "object recall",
+    "object_precision": "object precision",
+}
+
+
+def _columns(records: Sequence[Record]) -> dict[str, str]:
+    return COLUMNS | _LABEL_COLUMNS if any("overlap_f" in one for one in records) else COLUMNS
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -35,8 +46,9 @@ def _markdown_cell(value: Any) -> str:
 
 
 def results_markdown(records: Sequence[Record]) -> str:
-    rows = [[_markdown_cell(record.get(key, "")) for key in COLUMNS] for record in records]
-    return markdown(list(COLUMNS.values()), rows)
+    columns = _columns(records)
+    rows = [[_markdown_cell(record.get(key, "")) for key in columns] for record in records]
+    return markdown(list(columns.values()), rows)
 
 
 def results_csv(records: Sequence[Record]) -> str:
@@ -44,8 +56,8 @@ def results_csv(records: Sequence[Record]) -> str:
         formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{value}" if formula else value
 
-    text = io.StringIO()
+    text, columns = io.StringIO(), _columns(records)
     csv.writer(text).writerows(
-        [COLUMNS, *([cell(record.get(key, "")) for key in COLUMNS] for record in records)]
+        [columns, *([cell(record.get(key, "")) for key in columns] for record in records)]
     )
     return text.getvalue()

@@ -9,6 +9,7 @@ STRIDE = 32  # Input sizes are multiples of the encoders' largest stride.
 
 
 # `evaluate` has these too.
+LABELS_HELP = "In place of --masks: a COCO file, or a folder of LabelMe, YOLO or id files."
 MASK_FLAGS = {
     "mask_values": ("What your masks' grey levels are.", ("auto", "grades", "classes", "bordered")),
     "mask_turn": ("Whether they follow their pictures' EXIF turn.", ("auto", "upright", "stored")),
@@ -74,6 +75,7 @@ class Recipe:
     # New settings go below this line: see `flagfile`.
     mask_values: str = _setting("auto", *MASK_FLAGS["mask_values"])
     mask_turn: str = _setting("auto", *MASK_FLAGS["mask_turn"])
+    labels: str = _setting("", LABELS_HELP)
 
     def __post_init__(self) -> None:
         for name, setting in self.__dataclass_fields__.items():
@@ -84,8 +86,9 @@ class Recipe:
             if isinstance(value, int | float) and not least <= value < float("inf"):
                 raise LMNetError(f"--{name} must be {least} or more; got {value}")
         rules = {
-            "give --images and --masks, or a --flagfile from experiments/": (
-                bool(self.images) == bool(self.masks) and bool(self.images or self.datasets)
+            "give --images with --masks or --labels, or a --flagfile from experiments/": (
+                bool(self.images) == bool(self.masks) + bool(self.labels)
+                and bool(self.images or self.datasets)
             ),
             "--architecture needs --sizes, such as --sizes=256": self.sizes
             or not self.architecture,

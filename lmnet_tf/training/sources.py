@@ -7,6 +7,7 @@ import keras
 
 from lmnet_tf import zoo
 from lmnet_tf.data import catalog
+from lmnet_tf.data.labels import labelled_pairs
 from lmnet_tf.data.pairs import Pair, inspect, match
 from lmnet_tf.data.survey import survey
 from lmnet_tf.errors import LMNetError, refuse
@@ -70,7 +71,9 @@ def split_pairs(recipe: Recipe, store: catalog.Store) -> tuple[list[Pair], list[
         return [pair for name, part in chosen for pair in catalog.load_pairs(name, part, store)]
 
     pairs = public(recipe.datasets, "train")
-    if recipe.images:
+    if recipe.labels:
+        pairs += labelled_pairs(Path(recipe.images), Path(recipe.labels))
+    elif recipe.images:
         own, problems = match(Path(recipe.images), Path(recipe.masks))
         own = survey(own, Path(recipe.masks), recipe.mask_values, recipe.mask_turn)
         if problems:

@@ -1,0 +1,61 @@
+"""What `predict` knows of a scene beside its picture: depth, camera and region."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from lmnet_tf.batch.plan import Job
+from lmnet_tf.errors import LMNetError
+from lmnet_tf.files import by_name
+from lmnet_tf.media.depth import DEPTH_SUFFIXES, read_depth
+from lmnet_tf.media.masks import OBJECT_ABOVE, read_mask
+from lmnet_tf.runtime.depth import Camera
+from lmnet_tf.runtime.frame import Frame
+
+
+def _region(text: str) -> ArrayLike:
+    if Path(text).exists():
+        return read_mask(Path(text)) > OBJECT_ABOVE
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
+        raise LMNetError(f"--region takes x,y,width,height or a mask's file; got {text}") from None
+    return x, y, width, height
+
+
+class Scenes:
+    """From the flags' texts, each of which may be empty.
+
+    Attributes:
+        region: for every frame.
+        files: those that are read beside the inputs.
+    """
+
+    def __init__(
+        self, jobs: Sequence[Job], depth: str, scale: float | None, camera: str, region: str
+    ) -> None:
+        if bool(depth) != bool(camera):
+            raise LMNetError("grasps need both --depth and --camera=fx,fy,cx,cy")
+        if depth and any(job.medium != "picture" for job in jobs):
+            raise LMNetError("--depth goes with pictures; give videos and cameras without it")
+        self.region = _region(region) if region else None
+        self._camera = Camera.checked(camera.split(",")) if camera else None
+        self._folder, self._scale = Path(depth), scale
+        if depth and len(jobs) == 1 and self._folder.is_file():
+            self._depths = {jobs[0].stem: [self._folder]}
+        else:
+            self._depths = by_name(self._folder, DEPTH_SUFFIXES) if depth else {}
+        self.files = [path for paths in self._depths.values() for path in paths]
+        self.files += [Path(region)] if region and Path(region).exists() else []
+
+    def completed(self, picture: Frame, job: Job) -> Frame:
+        """With its depth, which is matched by name."""
+        if self._camera is None:
+            return picture
+        paths = self._depths.get(job.stem, [])
+        if len(paths) != 1:
+            raise LMNetError(
+                f"needs one depth file of its name in {self._folder}, not {len(paths)}"
+            )
+        return picture.with_depth(read_depth(paths[0]), self._camera, self._scale)

@@ -1,0 +1,1 @@
+"""Labelled scenes of tables, shelves and bins."""
