@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import cv2
@@ -16,6 +17,7 @@ from lmnet_tf import LMNetError
 from lmnet_tf.batch.output import named_live
 from lmnet_tf.batch.plan import Job
 from lmnet_tf.media.addresses import label
+from lmnet_tf.media.recording import Recording
 
 
 @pytest.fixture
@@ -132,6 +134,13 @@ def test_after_a_kill_a_recording_plays_up_to_its_last_seconds(tmp_path, camera)
     process.wait()
     (video,) = (tmp_path / "overlay").iterdir()
     assert probe(video)[0][-1] > length() - 2
+
+
+def test_a_recording_runs_on_when_the_clock_is_set(tmp_path, photo):
+    with closing(Recording(tmp_path / "a.mp4", durable=True)) as recording:
+        for seconds in (5, 5.1, 1.8e9, 1.8e9 + 0.1, 7):
+            recording.write(photo, seconds, 0.1)
+    assert probe(tmp_path / "a.mp4")[0] == pytest.approx([0, 0.1, 0.2, 0.3, 0.4], abs=1e-3)
 
 
 def test_cameras_that_share_a_folder_lose_nothing(tmp_path, camera):

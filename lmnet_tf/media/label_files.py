@@ -33,7 +33,7 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
         yield
     except LMNetError:
         raise
-    except (OSError, ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+    except (OSError, ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise LMNetError(f"{path}: not usable as {kind} ({cause})") from None
 

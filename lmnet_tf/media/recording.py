@@ -16,6 +16,7 @@ from lmnet_tf.runtime.framing import Pixels, resize
 _TICKS = 90_000  # In a second.
 _ASSUMED_SECONDS = 1 / 30
 _FRAGMENT_SECONDS = 1
+_LONGEST_GAP_SECONDS = 3600
 _LARGEST_SIDE = 16384
 # Fragments play as they are written; on closing, the file becomes an ordinary MP4.
 _MUXING = {
@@ -48,7 +49,8 @@ class Recording:
     def __init__(self, path: Path, durable: bool = False) -> None:
         self._path, self._durable = path, durable
         self._container: OutputContainer | None = None
-        self._frames, self._start, self._tick, self._flushed = 0, 0.0, -1, 0.0
+        self._frames, self._tick, self._flushed = 0, -1, 0.0
+        self._start = self._latest = 0.0
 
     def _open(self, first: Pixels, duration: float) -> OutputContainer:
         height, width = first.shape[:2]
@@ -71,6 +73,9 @@ class Recording:
         rgb, duration = _rgb(pixels), duration or _ASSUMED_SECONDS
         if self._container is None:
             self._container, self._start = self._open(rgb, duration), seconds
+        elif not 0 <= seconds - self._latest < _LONGEST_GAP_SECONDS:  # The clock was set.
+            self._start += seconds - self._latest - duration
+        self._latest = seconds
         needed = _RESERVE_BYTES + 2 * rgb.nbytes + _INDEX_BYTES_PER_FRAME * self._frames
         if shutil.disk_usage(self._path.parent).free < needed:
             raise OSError(errno.ENOSPC, f"the disk is full after {self._frames} frames")
