@@ -77,8 +77,10 @@ reproduce: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.reproduce
 
 # Takes the newest versions that setup.py allows. Needs uv; run .ci/run before you commit them.
+# uv overlooks that backports.strenum 1.3, which LiteRT asks for, is for Python 3.10 alone.
 constraints:
-	printf '%s\n' setuptools . '.[cuda,heic,dev]; python_version >= "3.11"' | uv pip compile - \
+	printf '%s\n' setuptools . '.[cuda,heic,dev]; python_version >= "3.11"' \
+		'backports.strenum<1.3; python_version >= "3.11"' | uv pip compile - \
 		--quiet --upgrade --universal --python-version=3.10 --no-annotate --no-emit-package=lmnet-tf \
 		--custom-compile-command="make constraints" --output-file=constraints.txt
 
