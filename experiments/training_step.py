@@ -26,8 +26,10 @@ def _step(way: str, recipe: Recipe) -> Callable[[], object]:
         import_module(f"lmnet_tf.training.{name}")
         for name in ("hardware", "learner", "losses", "sources")
     )
-    cores = len(os.sched_getaffinity(0))
-    chosen = way != "fit" and hardware.choose(recipe, *[cores][: way == "ours"])
+    if way != "fit":  # Before TensorFlow computes anything.
+        chosen = (
+            hardware.choose(recipe) if way == "0.3.0" else hardware.choose(recipe, os.cpu_count())
+        )
     model, stages = sources.starting_model(recipe, None), int(recipe.frozen_stages[-1])
     shape = recipe.batch_size, *model.get_layer("preprocess").size
     random, rate = np.random.default_rng(0), tf.constant(1e-5)

@@ -34,7 +34,7 @@ def _attempt(work: Callable[[Job], Result], job: Job) -> Result | str:
         return work(job)
     except LMNetError as error:
         return str(error) if str(error).startswith(job.label) else f"{job.label}: {error}"
-    except (MemoryError, cv2.error, OSError, ValueError) as error:
+    except Exception as error:  # Codecs raise errors of their own.
         if getattr(error, "errno", None) in _STOPS_ALL:
             raise
         if isinstance(error, MemoryError) or getattr(error, "code", 0) == cv2.Error.StsNoMem:
