@@ -14,7 +14,7 @@ from pycocotools import mask as run_lengths
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.media.orientation import exif_orientation, turned
-from lmnet_tf.media.pictures import check_regular, decoding, open_image
+from lmnet_tf.media.pictures import check_regular, open_image, opened
 from lmnet_tf.media.shapes import Drawing, Ids, Part
 from lmnet_tf.runtime.frame import check_size
 from lmnet_tf.runtime.framing import Size
@@ -130,15 +130,12 @@ def read_yolo(path: Path) -> Drawing:
 
 def read_ids(path: Path) -> Ids:
     """Each number, palette index or colour is an object, but for 0, black and clear pixels."""
-    with decoding(path):
-        check_regular(path)
-        with path.open("rb") as file:
-            image = open_image(file, path)
-            if len(image.getbands()) == 1:
-                values = np.asarray(image).astype(np.int64)
-            else:
-                rgba = np.asarray(image.convert("RGBA"))
-                values = rgba[..., :3] @ (1 << 16, 1 << 8, 1) * (rgba[..., 3] > 0)
-            numbers = np.unique(np.append(0, values[values > 0]))
-            ids = np.searchsorted(numbers, values).astype(np.int32)
-            return turned(ids, exif_orientation(image))
+    with opened(path) as image:
+        if len(image.getbands()) == 1:
+            values = np.asarray(image).astype(np.int64)
+        else:
+            rgba = np.asarray(image.convert("RGBA"))
+            values = rgba[..., :3] @ (1 << 16, 1 << 8, 1) * (rgba[..., 3] > 0)
+        numbers = np.unique(np.append(0, values[values > 0]))
+        ids = np.searchsorted(numbers, values).astype(np.int32)
+        return turned(ids, exif_orientation(image))

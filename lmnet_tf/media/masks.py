@@ -10,7 +10,7 @@ from PIL import Image
 
 from lmnet_tf.media.mask_values import MEANINGS, Evidence, meaning_of
 from lmnet_tf.media.orientation import UPRIGHT, exif_orientation, turned
-from lmnet_tf.media.pictures import check_regular, decoding, open_image
+from lmnet_tf.media.pictures import opened
 from lmnet_tf.runtime.framing import Pixels
 
 OBJECT_ABOVE = 127  # One half.
@@ -25,13 +25,10 @@ def read_levels(path: Path, orientation: int = UPRIGHT) -> tuple[Pixels, bool]:
 
     `orientation` turns a mask that has none of its own.
     """
-    with decoding(path):
-        check_regular(path)
-        with path.open("rb") as file:
-            image = open_image(file, path)
-            image.load()
-            own = exif_orientation(image)
-            levels, open_to_doubt = _levels(image)
+    with opened(path) as image:
+        image.load()
+        own = exif_orientation(image)
+        levels, open_to_doubt = _levels(image)
         return turned(levels, orientation if own == UPRIGHT else own), open_to_doubt
 
 

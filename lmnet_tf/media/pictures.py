@@ -82,6 +82,15 @@ def open_image(file: BinaryIO, name: object) -> Image.Image:
     return image
 
 
+@contextmanager
+def opened(path: FilePath) -> Iterator[Image.Image]:
+    """The image in a file, as stored. A fault in the block becomes an error that names it."""
+    with decoding(path):
+        check_regular(path)
+        with open(path, "rb") as file:
+            yield open_image(file, path)
+
+
 def _resolution(image: Image.Image, orientation: int) -> tuple[float, float] | None:
     across, down = map(float, image.info.get("dpi", (0, 0)))
     if not (1 < across < 1e6 and 1 < down < 1e6):
@@ -195,11 +204,8 @@ def as_frame(source: Still) -> Frame:
 
 def stored_as(path: FilePath) -> tuple[tuple[int, int], int]:
     """The width and height of a file's stored pixels, and its EXIF orientation."""
-    with decoding(path):
-        check_regular(path)
-        with open(path, "rb") as file:
-            image = open_image(file, path)
-            orientation = exif_orientation(image)
-            # Pillow gives a TIFF's size as it is shown.
-            swapped = image.format == "TIFF" and swaps_sides(orientation)
-            return image.size[::-1] if swapped else image.size, orientation
+    with opened(path) as image:
+        orientation = exif_orientation(image)
+        # Pillow gives a TIFF's size as it is shown.
+        swapped = image.format == "TIFF" and swaps_sides(orientation)
+        return image.size[::-1] if swapped else image.size, orientation
