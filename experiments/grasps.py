@@ -14,10 +14,10 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from experiments import results
+from lmnet_tf.data.sensor import sensed
 from lmnet_tf.runtime.depth import Camera, Floats
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.frame import Frame
-from lmnet_tf.simulation.sensor import sensed
 
 KINDS = ("box", "can", "ball")
 

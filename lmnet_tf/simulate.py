@@ -25,8 +25,22 @@ flags.DEFINE_float("mesh_share", 1, "Their share of the objects.", 0, 1, flag_va
 flags.DEFINE_float(
     "mesh_scale", None, "Metres per unit. Default: 1 or 0.001, by their size.", flag_values=FLAGS
 )
-flags.DEFINE_string("textures", None, "Folder of photos, for surfaces.", flag_values=FLAGS)
+flags.DEFINE_string(
+    "textures", None, "Folder of photos, or a public set such as duts:train.", flag_values=FLAGS
+)
+cli.define_store(FLAGS)
 cli.define_threads(FLAGS, limit="")
+
+
+def _photos(source: str) -> list[Path]:
+    from lmnet_tf.data import catalog
+    from lmnet_tf.media.pictures import SUFFIXES
+
+    if ":" in source and not Path(source).exists():
+        return [pair.image for pair in catalog.load_pairs(*catalog.parse(source), cli.store(FLAGS))]
+    if photos := walk(Path(source), SUFFIXES):
+        return photos
+    raise LMNetError(f"{source}: holds no pictures; check the path")
 
 
 def _simulate(_: list[str]) -> None:
@@ -36,15 +50,12 @@ def _simulate(_: list[str]) -> None:
     if max(size) > _LARGEST_SIDE:
         raise LMNetError(f"--size can be at most {_LARGEST_SIDE} a side; got {FLAGS.size}")
     require("mujoco", "simulating")
-    from lmnet_tf.media.pictures import SUFFIXES
     from lmnet_tf.simulation.generating import Simulation
     from lmnet_tf.simulation.meshes import read_parts
     from lmnet_tf.simulation.workshop import Stock
 
     parts = read_parts(Path(FLAGS.meshes), FLAGS.mesh_scale) if FLAGS.meshes else []
-    photos = walk(Path(FLAGS.textures), SUFFIXES) if FLAGS.textures else []
-    if FLAGS.textures and not photos:
-        raise LMNetError(f"{FLAGS.textures}: holds no pictures; check the path")
+    photos = _photos(FLAGS.textures) if FLAGS.textures else []
     stock = Stock(parts, FLAGS.mesh_share if parts else 0, photos)
     Simulation(Path(FLAGS.out), FLAGS.frames, FLAGS.seed, size, stock).run(FLAGS.threads or cores())
 

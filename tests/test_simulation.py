@@ -5,13 +5,13 @@ from ctypes.util import find_library
 import numpy as np
 import pytest
 import trimesh
-from conftest import one_line_error, run, succeed
+from conftest import one_line_error, run, succeed, write_crops
 from PIL import Image
 
 from lmnet_tf import LMNetError
 from lmnet_tf.data.labels import labelled_pairs
 from lmnet_tf.runtime.depth import Camera
-from lmnet_tf.runtime.model_files import SAMPLES
+from lmnet_tf.simulation.cushions import cushion
 from lmnet_tf.simulation.meshes import read_parts
 
 renders = pytest.mark.skipif(not find_library("OSMesa"), reason="libosmesa6 is not installed")
@@ -23,7 +23,8 @@ def files(folder):
 
 @renders
 def test_frames_depend_on_the_seed_alone_and_a_folder_is_only_added_to(tmp_path):
-    common = "simulate", "--size=96x128", f"--textures={SAMPLES}"
+    write_crops(tmp_path / "photos", 4)
+    common = "simulate", "--size=96x128", "--textures=photos"
     succeed(*common, "--out=a", "--frames=20", "--threads=2", cwd=tmp_path)
     for frames in (7, 20):
         succeed(*common, "--out=b", f"--frames={frames}", "--threads=1", cwd=tmp_path)
@@ -73,3 +74,12 @@ def test_a_missing_gl_library_gets_its_install_command(tmp_path):
     assert "apt install libosmesa6" in one_line_error(
         run("simulate", f"--out={tmp_path}", env=without)
     )
+
+
+def test_a_photos_object_becomes_a_solid_of_its_outline(photo, detector):
+    solid = cushion(photo, length=0.2, plumpness=0.5)
+    assert np.ptp(solid.vertices, axis=0).max() == pytest.approx(0.2)
+    assert trimesh.Trimesh(solid.vertices, solid.faces).volume > 2e-4
+    x, y = (solid.uv * (600, 400)).astype(int).T
+    assert detector(photo).saliency[y, x].mean() > 0.8
+    assert cushion(0 * photo, 0.2, 0.5) is None

@@ -51,9 +51,8 @@ class Simulation:
 
     def _render(self, scene: int) -> None:
         numbers, random = self._numbers(scene), np.random.default_rng([self.seed, scene])
-        for number, view in zip(
-            numbers, views(random, self.stock, self.size, len(numbers)), strict=True
-        ):
+        seen = views(random, self.stock, self.size, len(numbers), bulky=scene % 3 == 2)
+        for number, view in zip(numbers, seen, strict=True):
             jpeg = cv2.imencode(".jpg", view.rgb[..., ::-1])[1].tobytes()
             write_whole(self.out / "rgb" / f"{number:06}.jpg", jpeg)
             write_whole(self.out / "depth" / f"{number:06}.png", encode_png(view.depth))

@@ -19,6 +19,7 @@ _SMALLEST_METRES, _LARGEST_METRES = 0.01, 0.6
 class Mesh:
     vertices: NDArray[np.float64]
     faces: NDArray[np.int64]
+    uv: NDArray[np.float64] | None = None  # Each vertex's place on a flat texture.
 
 
 def turned(profile: ArrayLike, half: ArrayLike, squareness: float = 2) -> Mesh:

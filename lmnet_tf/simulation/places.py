@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lmnet_tf.simulation.meshes import turned
+from lmnet_tf.simulation.rendering import ROOM_GROUP
 from lmnet_tf.simulation.workshop import Workshop
 
 _FLOOR = -0.75
@@ -20,6 +21,7 @@ class Place:
     elevations: tuple[float, float]
     azimuths: tuple[float, float] = (0, 360)
     headroom: float = np.inf
+    tidiness: float = 0.75  # The share of scenes whose objects are set down, and not dropped.
 
 
 def _room(shop: Workshop) -> None:
@@ -40,14 +42,14 @@ def _room(shop: Workshop) -> None:
 
 
 def _top(shop: Workshop, half: NDArray[np.float64]) -> None:
-    material = shop.material(busy=0.15)
+    material = shop.material(busy=0.08)
     shop.add(shop.world, "box", (*half, 0.02), material, pos=(0, 0, -0.02))
 
 
 def _table(shop: Workshop) -> Place:
-    half = shop.random.uniform(0.1, 0.28, 2)
-    _top(shop, half + shop.random.uniform(0.12, 0.6, 2))
-    return Place(half, (25, 90))
+    half = shop.random.uniform(0.15, 0.32, 2)
+    _top(shop, half + shop.random.uniform(0.1, 0.7, 2))
+    return Place(half, (20, 90) if shop.random.random() < 0.4 else (25, 55))
 
 
 def _shelf(shop: Workshop) -> Place:
@@ -67,10 +69,10 @@ def _shelf(shop: Workshop) -> Place:
 def _bin(shop: Workshop) -> Place:
     """A tote, carton, tray or basin: tapered or not, with a rim, and perhaps steps and ribs."""
     random, world = shop.random, shop.world
-    half = random.uniform((0.15, 0.12), (0.3, 0.21))
+    half = random.uniform((0.22, 0.17) if shop.bulky else (0.15, 0.12), (0.3, 0.21))
     _top(shop, half + random.uniform(0.05, 0.7, 2))
     height, flare, rim = random.uniform((0.04, 0, 0.02), (0.28, 0.25, 0.14))
-    squareness, material = random.choice([2.5, 6, 12, 40, 40]), shop.material(busy=0.1)
+    squareness, material = random.choice([2.5, 6, 12, 40, 40]), shop.material(busy=0.04)
     top, ledge = 1 + flare, random.choice([0, random.uniform(0.02, 0.07)])
     middle, level = 1 + 0.7 * flare, 0.7 * height
     profile = (
@@ -79,7 +81,7 @@ def _bin(shop: Workshop) -> Place:
         *((middle + ledge, level), (middle, level), (1, 0.004), (0, 0.004)),
     )
     shop.add(world, turned(profile, half, squareness), material=material, solid=False)
-    lining = shop.material(busy=0.2) if random.random() < 0.25 else material
+    lining = shop.material(busy=0.2) if random.random() < 0.12 else material
     inner = half * 2 ** (-1 / squareness)  # The largest rectangle on its floor.
     shop.add(world, "box", (*inner, 0.0045), lining)
     ribs = int(random.integers(2, 9)) if squareness > 6 and random.random() < 0.5 else 0
@@ -90,7 +92,7 @@ def _bin(shop: Workshop) -> Place:
             foot = out * half[axis] + along * half[1 - axis] * share
             ends = np.r_[foot, foot * middle + (0, 0, level)]
             shop.add(world, "capsule", 0.005, lining, solid=False, fromto=ends)
-    return Place(inner, (55, 90))
+    return Place(inner, (45, 90), tidiness=0.3)
 
 
 def _gripper(shop: Workshop, place: Place) -> None:
@@ -116,7 +118,9 @@ def _gripper(shop: Workshop, place: Place) -> None:
 
 def add_place(shop: Workshop) -> Place:
     _room(shop)
-    kind = (_table, _bin, _shelf)[shop.random.choice(3, p=(0.45, 0.45, 0.1))]
+    for geom in shop.world.geoms:
+        geom.group = ROOM_GROUP
+    kind = (_table, _bin, _shelf)[shop.random.choice(3, p=(0.5, 0.44, 0.06))]
     place = kind(shop)
     if kind is not _shelf and shop.random.random() < 0.15:
         _gripper(shop, place)

@@ -5,7 +5,6 @@ import os
 import sys
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from lmnet_tf.errors import LMNetError
@@ -28,6 +27,8 @@ except Exception as error:  # Each library fails in its own way.
 atexit.register(_CONTEXT.free)
 mujoco.set_mju_user_warning(lambda _: None)  # Or it would leave a log in the working folder.
 
+ROOM_GROUP = 1  # Of MuJoCo's groups of shapes.
+
 
 @dataclass(frozen=True)
 class View:
@@ -36,6 +37,7 @@ class View:
     rgb: Pixels
     depth: Pixels
     ids: Pixels
+    room: Pixels  # Where the floor, walls and furniture are seen.
 
 
 class Renderer:
@@ -60,15 +62,16 @@ class Renderer:
         mujoco.mjv_updateScene(
             model, self._data, mujoco.MjvOption(), None, camera, everything, scene
         )
-        rgb = cv2.GaussianBlur(self._draw(shadows, False), (3, 3), 0.6)  # For anti-aliasing.
+        rgb = self._draw(shadows, False)
         nearness = np.empty(self._size, np.float32)
         colours = self._draw(False, True, nearness)  # Each is a shape's place in the scene, plus 1.
         shapes = [shape.objid for shape in scene.geoms[: scene.ngeom]]
         numbers = np.append(0, model.body_jntadr[model.geom_bodyid[shapes]] + 1).astype(np.uint8)
         near, far = scene.camera[0].frustum_near, scene.camera[0].frustum_far
         depth = np.rint(1000 * near * far / (near + nearness[::-1] * (far - near)))
-        ids = numbers[colours[..., 0] + 256 * colours[..., 1].astype(np.intp)]
-        return View(rgb, depth.astype(np.uint16), ids)
+        seen = colours[..., 0] + 256 * colours[..., 1].astype(np.intp)
+        room = np.append(True, model.geom_group[shapes] == ROOM_GROUP)
+        return View(rgb, depth.astype(np.uint16), numbers[seen], room[seen])
 
     def close(self) -> None:
         self._context.free()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from lmnet_tf.runtime.framing import Pixels
 from lmnet_tf.simulation import textures
 from lmnet_tf.simulation.meshes import Mesh
 
@@ -25,28 +26,31 @@ class Stock:
 
 
 class Workshop:
-    """A MuJoCo model in the making."""
+    """A MuJoCo model in the making. A `bulky` scene has fewer, larger and more involved objects."""
 
-    def __init__(self, random: Generator, stock: Stock) -> None:
-        self.spec, self.random, self.stock = mujoco.MjSpec(), random, stock
+    def __init__(self, random: Generator, stock: Stock, bulky: bool) -> None:
+        self.spec, self.random, self.stock, self.bulky = mujoco.MjSpec(), random, stock, bulky
         self.world = self.spec.worldbody
 
     def material(self, busy: float, repeats: float = 1) -> str:
         """A new one; gives its name. `busy` is its chance of being printed or a photo."""
-        name, random = f"material{len(self.spec.materials)}", self.random
+        faces = textures.faces(self.random, self.stock.photos, busy)
+        return self.painted(faces, cube=True) if repeats == 1 else self.painted(faces[0], repeats)
+
+    def painted(self, rgb: Pixels, repeats: float = 1, cube: bool = False) -> str:
+        """A new material from a picture or, for a cube, from one or six square faces."""
+        name, random, kinds = f"material{len(self.spec.materials)}", self.random, mujoco.mjtTexture
         texture = self.spec.add_texture(
             name=name,
-            type=mujoco.mjtTexture.mjTEXTURE_CUBE
-            if repeats == 1
-            else mujoco.mjtTexture.mjTEXTURE_2D,
-            width=textures.SIDE,
-            height=textures.SIDE,
+            type=kinds.mjTEXTURE_CUBE if cube else kinds.mjTEXTURE_2D,
+            width=rgb.shape[-2],
+            height=rgb[..., 0, 0].size,
             nchannel=3,
         )
-        texture.data = textures.texture(random, self.stock.photos, busy).tobytes()
+        texture.data = rgb.tobytes()
         material = self.spec.add_material(
             name=name,
-            specular=random.random() ** 2,
+            specular=random.random() ** 3,
             shininess=random.uniform(0.1, 1),
             texrepeat=(repeats, repeats),
         )
@@ -70,6 +74,7 @@ class Workshop:
                 name=geom.meshname,
                 uservert=shape.vertices.ravel(),
                 userface=shape.faces.ravel(),
+                usertexcoord=[] if shape.uv is None else shape.uv.ravel(),
                 inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX,
                 maxhullvert=32,
             )
