@@ -4,6 +4,9 @@ DATA_DIR ?= datasets
 FLAGS ?=
 EDGE_RUN ?= runs/lmnet-edge
 LMNET_RUN ?= runs/lmnet
+PICK_RUN ?= runs/lmnet-pick
+SCENES ?= datasets/scenes
+FRAMES ?= 30000
 
 VENV ?= .venv
 ARM_ROOT ?= build/arm
@@ -16,10 +19,12 @@ PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
 .PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-lmnet train-edge \
-	train-gma scores scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
+	train-pick train-gma scores scores-pick scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
+	$(PY) -m lmnet_tf.predict lmnet_tf/samples/bin/bin.jpg --out=out --model=lmnet-pick \
+		--depth=lmnet_tf/samples/bin/depth.png --camera=560,560,319.5,239.5 --write=overlay,objects
 
 install: $(VENV)/.$(EXTRA)
 
@@ -55,11 +60,21 @@ train-edge: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/edge_duts_gate.flags $(FLAGS) \
 		--init=$(EDGE_RUN)-stage2 --run=$(EDGE_RUN)
 
+train-pick: $(VENV)/.$(EXTRA)
+	$(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train \
+		--frames=$(FRAMES) --out="$(SCENES)"
+	$(TRAIN) --flagfile=experiments/pick.flags $(FLAGS) --run=$(PICK_RUN) \
+		--images="$(SCENES)/rgb" --labels="$(SCENES)/labels" --depth="$(SCENES)/depth"
+
 train-gma: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
 
 scores: $(VENV)/.dev
 	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+
+scores-pick: $(VENV)/.$(EXTRA)
+	$(PY) -m experiments.picking --data_dir="$(DATA_DIR)"
+	$(PY) -m experiments.own_parts --data_dir="$(DATA_DIR)"
 
 scores-lmnet-paper scores-gma: scores-%: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$* --run="$(RUN)"

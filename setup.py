@@ -23,7 +23,7 @@ setup(
     description="Salient object detection for robots: Keras training, TFLite inference",
     python_requires=">=3.10",
     packages=find_packages(include=["lmnet_tf", "lmnet_tf.*"]),
-    package_data={"lmnet_tf": ["py.typed", "samples/*", "weights/*"]},
+    package_data={"lmnet_tf": ["py.typed", "samples/*", "samples/bin/*", "weights/*"]},
     include_package_data=False,
     install_requires=[
         "absl-py>=2.0",

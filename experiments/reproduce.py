@@ -11,11 +11,12 @@ from experiments import results
 from experiments.tables import scores, tables
 from lmnet_tf import Detector
 from lmnet_tf.files import write_whole
+from lmnet_tf.media.samples import sample_bin
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.frame import Frame
 from lmnet_tf.runtime.model_files import SAMPLES
 from lmnet_tf.scoring.report import curves, save
-from lmnet_tf.zoo import BUNDLED
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 ROOT = Path(__file__).parent.parent
 
@@ -36,7 +37,7 @@ def _tradeoff() -> Figure:
     times = results.load("speed")["milliseconds"]["2"]
     figure = Figure((6.4, 3.4), layout="constrained")
     axes = figure.subplots()
-    for name in BUNDLED:
+    for name in (name for name in BUNDLED if not MODELS[name].separates):
         axes.plot(
             times[name],
             results.load(f"score_{name}_ecssd")["max_f"],
@@ -108,6 +109,11 @@ def _example() -> Image.Image:
     ).reduce(2)
 
 
+def _bin() -> Image.Image:
+    found = Detector("lmnet-pick")(sample_bin())
+    return Image.fromarray(np.hstack([found.picture.rgb, found.overlay()])).resize((900, 338))
+
+
 def main() -> None:
     for path, text in pages().items():
         write_whole(path, text)
@@ -117,6 +123,7 @@ def main() -> None:
     for name in ("lmnet-paper", "gma"):
         save(_learning(name), images / f"learning-{name}.png")
     save(_conventions(), images / "objects.png")
+    _bin().save(images / "bin.jpg", quality=88)
     _example().save(images / "example.jpg", quality=88)
 
 

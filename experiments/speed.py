@@ -33,6 +33,7 @@ from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.media.recording import Recording
+from lmnet_tf.media.samples import sample_bin
 from lmnet_tf.runtime.framing import Pixels, resize
 from lmnet_tf.zoo import BUNDLED
 
@@ -69,7 +70,11 @@ def _process(runs: int, command: str, *arguments: object) -> dict[str, float]:
 
 
 def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
-    def to_map(detector: Detector) -> object:
+    crowd = sample_bin()
+
+    def to_result(detector: Detector) -> object:
+        if detector.network.separates:
+            return detector(crowd.rgb, crowd.depth.values if crowd.depth else None, crowd.camera).objects()
         return detector(rgb).saliency
 
     peer, edge, full_hd = (
@@ -80,7 +85,7 @@ def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
     return in_turns(
         {
             "u2netp": (partial(peer.network, peer.prepare(rgb)), 3),
-            **{name: (partial(to_map, Detector(name, threads)), 25) for name in BUNDLED},
+            **{name: (partial(to_result, Detector(name, threads)), 25) for name in BUNDLED},
             "network": (partial(edge.network, edge.network.framing.frame(rgb)), 50),
             "objects": (lambda: edge(full_hd).objects(), 50),
         }

@@ -24,7 +24,9 @@ _RELEASE = "08d3920"
 _TURNS = 3
 
 FLAGS = flags.FlagValues()
-_RECIPES = sorted(path.stem for path in _HERE.glob("*.flags"))
+_RECIPES = sorted(
+    path.stem for path in _HERE.glob("*.flags") if path.stem != "pick"
+)  # 0.3.0 lacks it.
 flags.DEFINE_list("recipes", ["fine-tuning", *_RECIPES], "What to time.", flag_values=FLAGS)
 
 

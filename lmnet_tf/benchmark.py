@@ -1,5 +1,7 @@
 """Times a model on this machine, from an RGB array to the full-size map.
 
+lmnet-pick is timed from a crowded bin with depth to its objects and grasps.
+
 python -m lmnet_tf.benchmark [--model=M] [--threads=N] [--json=FILE]
 """
 
@@ -24,17 +26,21 @@ flags.DEFINE_string("json", None, "File to write the figures to.", flag_values=F
 def _benchmark(_: list[str]) -> None:
     from lmnet_tf.detector import Detector
     from lmnet_tf.media.pictures import read_picture
+    from lmnet_tf.media.samples import sample_bin
+    from lmnet_tf.runtime.frame import Frame
     from lmnet_tf.runtime.framing import resize
     from lmnet_tf.runtime.model_files import SAMPLES
     from lmnet_tf.runtime.timing import benchmark
 
     threads = FLAGS.threads or default_threads()
-    rgb = resize(
-        read_picture(SAMPLES / "coffee.jpg").rgb, cli.parse_size(FLAGS.picture_size, "picture_size")
-    )
+    size = cli.parse_size(FLAGS.picture_size, "picture_size")
     with muted():
-        detector = Detector(FLAGS.model, threads)
-    result = {"threads": threads, **benchmark(detector.network, rgb, FLAGS.runs)}
+        network = Detector(FLAGS.model, threads).network
+    coffee = SAMPLES / "coffee.jpg"
+    picture = (
+        sample_bin(size) if network.separates else Frame(resize(read_picture(coffee).rgb, size))
+    )
+    result = {"threads": threads, **benchmark(network, picture, FLAGS.runs)}
     print(
         "{architecture}, {precision}, input {input_size[0]}x{input_size[1]}, "
         "picture {picture_size[0]}x{picture_size[1]}, threads: {threads}".format(**result)

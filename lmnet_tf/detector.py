@@ -24,8 +24,8 @@ class Detector:
     """Finds the salient objects in pictures. It can be shared between threads.
 
     Args:
-        model: "lmnet-edge" (the default), "lmnet" or a .tflite file. With the train extra, also
-            a run folder or a .keras file, which is converted in memory first.
+        model: "lmnet-edge" (the default), "lmnet-pick", "lmnet" or a .tflite file. With the train
+            extra, also a run folder or a .keras file, which is converted in memory first.
         threads: processor threads for each picture. By default one for each core, up to 4.
         copies: how many pictures can be in the network at once; further callers wait.
     """

@@ -1,7 +1,7 @@
 """Scores models or saved maps against masks, at each mask's own size.
 
 python -m lmnet_tf.evaluate (--dataset=NAME | --maps=DIR --masks=DIR)
-python -m lmnet_tf.evaluate --images=DIR (--masks=DIR | --labels=PATH)
+python -m lmnet_tf.evaluate --images=DIR (--masks=DIR | --labels=PATH) [--depth=DIR]
 
 Repeat --dataset, --model or --maps, or separate with commas, to compare several.
 """
@@ -18,7 +18,7 @@ from lmnet_tf.extras import muted, require
 from lmnet_tf.files import write_whole
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.scoring.tables import results_markdown
-from lmnet_tf.training.recipe import LABELS_HELP, MASK_FLAGS
+from lmnet_tf.training.recipe import DEPTH_HELP, DEPTH_SCALE_HELP, LABELS_HELP, MASK_FLAGS
 from lmnet_tf.zoo import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -35,6 +35,11 @@ flags.DEFINE_multi_string(
 flags.DEFINE_string("images", None, "Folder of your pictures.", flag_values=FLAGS)
 flags.DEFINE_string("masks", None, "Folder of their masks, matched by name.", flag_values=FLAGS)
 flags.DEFINE_string("labels", None, LABELS_HELP, flag_values=FLAGS)
+flags.DEFINE_string("depth", None, DEPTH_HELP, flag_values=FLAGS)
+flags.DEFINE_float("depth_scale", None, DEPTH_SCALE_HELP, flag_values=FLAGS)
+flags.DEFINE_string(
+    "camera", None, "fx,fy,cx,cy, as for predict. No score depends on it.", flag_values=FLAGS
+)
 flags.DEFINE_multi_string("model", [], cli.MODEL_HELP, flag_values=FLAGS)
 flags.DEFINE_multi_string(
     "maps",
@@ -85,6 +90,10 @@ def _sets() -> dict[str, list["Pair"]]:
     if FLAGS.masks:
         own = survey(own, Path(FLAGS.masks), FLAGS.mask_values, FLAGS.mask_turn)
         sets[FLAGS.images or FLAGS.masks] = own
+    if FLAGS.depth:
+        sets[FLAGS.images] = pairs.with_depth(
+            sets[FLAGS.images], Path(FLAGS.depth), FLAGS.depth_scale
+        )
     return sets
 
 
@@ -108,6 +117,12 @@ def _evaluate(_: list[str]) -> None:
         )
     if models and FLAGS.masks and not FLAGS.images:
         raise LMNetError("a model needs pictures; give --images beside --masks")
+    if FLAGS.depth and not FLAGS.images:
+        raise LMNetError("--depth goes with --images")
+    if FLAGS.camera:
+        from lmnet_tf.runtime.depth import Camera
+
+        Camera.checked(FLAGS.camera.split(","))
     if FLAGS.report:
         require("matplotlib", "--report")
     from lmnet_tf.scoring.evaluation import evaluate, saved_maps

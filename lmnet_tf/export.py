@@ -34,7 +34,8 @@ flags.DEFINE_string("input_size", None, "HEIGHTxWIDTH. Default: as trained.", fl
 flags.DEFINE_string(
     "calibration",
     None,
-    "Folder of pictures like your camera's, to calibrate and check on. Default for int8: DUTS-TR.",
+    "Folder of pictures like your camera's, to calibrate and check on. Default for int8: DUTS-TR, "
+    "or for lmnet-pick a bundled scene.",
     flag_values=FLAGS,
 )
 cli.define_store(FLAGS)
@@ -50,14 +51,14 @@ def _input_size(text: str) -> tuple[int, int]:
     return height, width
 
 
-def _pictures() -> list[Path]:
+def _pictures(separates: bool) -> list[Path]:
     from lmnet_tf.data.catalog import load_pairs
     from lmnet_tf.files import walk
     from lmnet_tf.media.pictures import SUFFIXES
 
     if FLAGS.calibration:
         return walk(Path(FLAGS.calibration), SUFFIXES)
-    if FLAGS.precision != "int8":
+    if FLAGS.precision != "int8" or separates:
         return []
     try:
         pairs = load_pairs("duts", "train", cli.store(FLAGS))
@@ -81,11 +82,12 @@ def _export(_: list[str]) -> None:
     out = Path(FLAGS.out or f"{name}-{FLAGS.precision}.tflite")
     if out.suffix != ".tflite":
         raise LMNetError(f"--out must name a .tflite file; got {out}")
-    pictures = _pictures()
     start_tensorflow("exporting")
     from lmnet_tf.deploy.exporting import export
+    from lmnet_tf.models import networks
 
-    export(source, out, FLAGS.precision, size, pictures)
+    network = networks.load(source)
+    export(network, out, FLAGS.precision, size, _pictures(networks.separates(network)))
 
 
 def main() -> None:

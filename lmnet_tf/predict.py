@@ -75,13 +75,14 @@ def _predict(sources: list[str]) -> None:
         print(f"error: {problem}", file=sys.stderr)
     if not jobs:
         sys.exit(1)
-    scenes = Scenes(jobs, FLAGS.depth, FLAGS.depth_scale, FLAGS.camera, FLAGS.region)
 
     # Many frames go fastest one to a core; a single or live one goes fastest on all cores.
     threads = FLAGS.threads or default_threads()
     workers = threads if len(jobs) > 1 or jobs[0].medium == "video" else 1
     with muted():
         detector = Detector(FLAGS.model, threads // workers, copies=workers)
+    separates = detector.network.separates
+    scenes = Scenes(jobs, FLAGS.depth, FLAGS.depth_scale, FLAGS.camera, FLAGS.region, separates)
     output = Output(
         folder,
         images,

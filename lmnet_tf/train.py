@@ -1,6 +1,6 @@
 """Trains a model. Started again, a run goes on from its last checkpoint.
 
-python -m lmnet_tf.train --images=DIR (--masks=DIR | --labels=PATH) [--init=MODEL] [--run=DIR]
+python -m lmnet_tf.train --images=DIR (--masks=DIR | --labels=PATH [--depth=DIR]) [--init=MODEL]
 python -m lmnet_tf.train --flagfile=experiments/lmnet_msrab.flags [--run=DIR] [--data_dir=DIR]
 """
 

@@ -11,7 +11,7 @@ class Model:
 
     Attributes:
         builder: "module:function". The function takes the inputs, with the picture normalised,
-            and gives the outputs; the first may be coarser than the picture.
+            and gives the outputs; a saliency model's first may be coarser than the picture.
         framing: how a picture is fitted to the input: "pad" or "stretch".
         encoder: a key of `models.imagenet.ORIGINS`.
         inputs, outputs: their names and channels, in order.
@@ -28,6 +28,11 @@ class Model:
     outputs: dict[str, int] = field(default_factory=lambda: {"logits": 1})
     bundled: bool = False
     recipe: str = ""
+
+    @property
+    def separates(self) -> bool:
+        """Whether it keeps objects apart."""
+        return "wholes" in self.outputs
 
 
 _EDGE = Model(
@@ -50,6 +55,18 @@ _LMNET = Model(
     recipe="train-lmnet",
 )
 
+PICK = Model(
+    "lmnet-pick",
+    "each object apart, with or without depth",
+    "lmnet_tf.models.pick:pick",
+    "stretch",
+    _EDGE.encoder,
+    inputs={"image": 3, "relief": 5},
+    outputs={"logits": 2, "wholes": 5},
+    bundled=True,
+    recipe="train-pick",
+)
+
 
 def _ablation(name: str, function: str, summary: str) -> Model:
     builder = f"lmnet_tf.models.lmnet:{function}"
@@ -68,6 +85,7 @@ MODELS = {
             outputs={"logits": 1, "side_classifier": 1},
             bundled=False,
         ),
+        PICK,
         _LMNET,
         _ablation("lmnet-bs", "baseline", "its baseline"),
         _ablation("lmnet-msc", "with_contrast", "the baseline with the contrast module"),

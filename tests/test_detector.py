@@ -8,10 +8,10 @@ from conftest import COFFEE, overlap
 from PIL import Image
 
 from lmnet_tf import Detector, LMNetError
-from lmnet_tf.zoo import BUNDLED
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", [name for name in BUNDLED if not MODELS[name].separates])
 def test_bundled_models_find_the_cup(name, photo):
     found = Detector(name)(photo)
     assert found.saliency.dtype == np.float32 and found.saliency.shape == (400, 600)
@@ -46,7 +46,7 @@ def test_a_shared_detector_gives_each_thread_its_answer(photo, copies):
         (lambda content: content[: len(content) // 2], "cut short"),
         (lambda content: content[:-64], "cut short"),
         (lambda content: content.replace(b"lmnet_tf", b"somebody"), "no lmnet_tf metadata"),
-        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 2'), "newer"),
+        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 9'), "newer"),
     ],
 )
 def test_foreign_and_damaged_models_are_refused(tmp_path, detector, damage, cause):

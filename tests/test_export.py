@@ -14,18 +14,20 @@ from small_networks import network
 from lmnet_tf import Detector, LMNetError
 from lmnet_tf.deploy import delegates, exporting
 from lmnet_tf.media.masks import read_mask
+from lmnet_tf.media.samples import sample_bin
 from lmnet_tf.models import networks
 from lmnet_tf.runtime.model_files import keras_path, model_path
 from lmnet_tf.scoring.metrics import Protocol, Tally, score
-from lmnet_tf.zoo import BUNDLED
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_bundled_tflite_is_its_keras_file(tmp_path, photo, name):
-    exporting.export(keras_path(name), tmp_path / "m.tflite", "float32", None, [])
-    assert (
-        overlap(Detector(tmp_path / "m.tflite")(photo).mask(), Detector(name)(photo).mask()) > 0.99
-    )
+    exporting.export(networks.load(keras_path(name)), tmp_path / "m.tflite", "float32", None, [])
+    scene = sample_bin() if MODELS[name].separates else photo
+    ours, bundled = Detector(tmp_path / "m.tflite")(scene), Detector(name)(scene)
+    assert overlap(ours.mask(), bundled.mask()) > 0.99
+    assert np.abs(ours.answer - bundled.answer).mean() < 1e-3
 
 
 def test_a_cameras_shape_gets_the_nearest_size(tmp_path, detector, photo):
@@ -59,7 +61,7 @@ def test_a_degraded_file_is_not_written(tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "convert", damaged)
     (out := tmp_path / "m.tflite").write_text("earlier")
     with pytest.raises(LMNetError, match="degraded"):
-        exporting.export(keras_path("lmnet-edge"), out, "float32", None, [])
+        exporting.export(networks.load(keras_path("lmnet-edge")), out, "float32", None, [])
     assert list(tmp_path.iterdir()) == [out] and out.read_text() == "earlier"
 
 
@@ -93,9 +95,13 @@ def test_our_files_suit_both_delegates_and_are_aligned(int8_file, name):
 def test_a_users_model_that_no_delegate_takes_is_written_with_a_line(tmp_path, capsys, photo):
     networks.save(network(lambda x: keras.ops.cumprod(x, axis=1)), tmp_path / "m.keras")
     with pytest.raises(LMNetError, match="TFLite lacks Cumprod"):
-        exporting.export(tmp_path / "m.keras", tmp_path / "m.tflite", "float32", None, [])
+        exporting.export(
+            networks.load(tmp_path / "m.keras"), tmp_path / "m.tflite", "float32", None, []
+        )
     networks.save(network(lambda x: keras.ops.flip(x, axis=1)), tmp_path / "m.keras")
-    exporting.export(tmp_path / "m.keras", tmp_path / "m.tflite", "float32", None, [])
+    exporting.export(
+        networks.load(tmp_path / "m.keras"), tmp_path / "m.tflite", "float32", None, []
+    )
     printed = capsys.readouterr().out
     assert "will not take REVERSE_V2" in printed and "XNNPACK: leaves a part" in printed
     assert Detector(tmp_path / "m.tflite")(photo).saliency.shape == photo.shape[:2]

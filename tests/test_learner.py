@@ -176,10 +176,10 @@ def with_depth(rgb, depth):
 
 def test_a_record_can_have_a_second_input_more_channels_and_its_own_loss():
     record = zoo.Model(
-        "two", "", f"{__name__}:with_depth", "stretch", "", {"image": 3, "depth": 5}, {"edges": 2}
+        "two", "", f"{__name__}:with_depth", "stretch", "", {"image": 3, "depth": 5}, {"logits": 2}
     )
-    model = networks.build(record, 32)
-    ours = learner(model, RECIPE, 2, loss=lambda y, true: tf.reduce_mean((y["edges"] - true) ** 2))
+    model = networks.build(record, (32, 32))
+    ours = learner(model, RECIPE, 2, loss=lambda y, true: tf.reduce_mean((y["logits"] - true) ** 2))
     depth = RANDOM.random((4, 32, 32, 5), np.float32)
     assert step(ours, 0, (RGB, depth), depth[..., :2]) > step(ours, 0, (RGB, depth), depth[..., :2])
     assert not np.array_equal(ours.state()["relief/kernel"], values(model)["relief/kernel"])

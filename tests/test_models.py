@@ -24,8 +24,13 @@ from lmnet_tf.training.swapping import faster
 ESPRESSO = 967
 
 
-def logits(model, rgb, training=False):
-    return keras.tree.flatten(model(np.float32(rgb), training=training))[0].numpy()
+def outputs(model, inputs, training=False):
+    packed = keras.tree.pack_sequence_as(model.input, [np.float32(x) for x in inputs])
+    return keras.tree.flatten(model(packed, training=training))
+
+
+def logits(model, inputs, training=False):
+    return outputs(model, inputs, training)[0].numpy()
 
 
 @pytest.mark.parametrize(
@@ -38,7 +43,7 @@ def logits(model, rgb, training=False):
     ],
 )
 def test_parameter_counts_match_the_papers(name, printed, tolerance):
-    assert networks.build(zoo.MODELS[name], 512).count_params() == pytest.approx(
+    assert networks.build(zoo.MODELS[name], (512, 512)).count_params() == pytest.approx(
         printed, rel=tolerance
     )
 
@@ -46,7 +51,7 @@ def test_parameter_counts_match_the_papers(name, printed, tolerance):
 @pytest.mark.parametrize("name", zoo.MODELS)
 def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, name):
     keras.utils.set_random_seed(0)
-    model = networks.build(zoo.MODELS[name], 96)
+    model = networks.build(zoo.MODELS[name], (96, 96))
     record = zoo.MODELS[name]
     assert {x.name: x.shape[-1] for x in model.inputs} == record.inputs
     depths = [y.shape[-1] for y in model.outputs]
@@ -55,23 +60,29 @@ def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, nam
     # Unlike pictures: BatchNorm over alike pooled vectors would magnify rounding errors.
     views = photo, 255 - photo, photo[:200, :200] // 2, photo[100:, 300:, ::-1]
     rgb = np.stack([resize(view, (96, 96)) for view in views])
+    inputs = [rgb, np.random.default_rng(0).integers(-127, 128, (4, 48, 48, 5), np.int8)][
+        : len(record.inputs)
+    ]
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0.0  # So that one pass gives real statistics.
-    live = logits(model, rgb, training=True)
+    live = logits(model, inputs, training=True)
     networks.save(model, tmp_path / "m.keras")
-    wanted = logits(model, rgb)
-    assert wanted.shape == (4, 96, 96, 1) and wanted.std() > 0.05
+    wanted = logits(model, inputs)
+    assert wanted.shape == ((4, 48, 48, 2) if record.separates else (4, 96, 96, 1))
+    assert wanted.std() > 0.05
 
     loaded = networks.load(tmp_path / "m.keras")
     fast = faster(loaded, "float32")
-    assert np.abs(logits(fast, rgb) - wanted).max() < 0.02
+    assert np.abs(logits(fast, inputs) - wanted).max() < 0.02
 
     content = convert(loaded)
-    assert np.abs(logits(fast, rgb, training=True) - live).max() < 0.02
+    assert np.abs(logits(fast, inputs, training=True) - live).max() < 0.02
     assert xnnpack_refusal(content) is None and gpu_refusals(content) == []
-    gate = expit(model(np.float32(rgb))[2][0, 0, 0]) if name == "lmnet-edge" else 1
-    assert np.abs(Network(content, name, 1)(rgb[0]) - gate * expit(wanted[0, ..., 0])).max() < 5e-3
+    named = dict(zip(model.output_names, outputs(model, inputs), strict=True))
+    gate = expit(named["presence"][0]) if "presence" in named else 1
+    answer = Network(content, name, 1)(*(x[0] for x in inputs))
+    assert np.abs(answer[..., : wanted.shape[3]] - gate * expit(wanted[0])).max() < 5e-3
 
 
 def test_pooling_to_bins_is_the_average():

@@ -107,7 +107,7 @@ def test_another_recipe_or_other_data_never_takes_over_a_run(project, finished, 
 
 
 def test_an_architecture_takes_over_all_of_its_start(tmp_path):
-    start = networks.build(zoo.MODELS["lmnet-edge-ungated"], 64)
+    start = networks.build(zoo.MODELS["lmnet-edge-ungated"], (64, 64))
     networks.save(start, tmp_path / "start.keras")
     recipe = Recipe("lmnet-edge", str(tmp_path / "start.keras"), datasets=("duts",), sizes=("64",))
     gated, rgb = starting_model(recipe, None), np.full((1, 64, 64, 3), 200, np.float32)

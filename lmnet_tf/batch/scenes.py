@@ -25,7 +25,8 @@ def _region(text: str) -> ArrayLike:
 
 
 class Scenes:
-    """From the flags' texts, each of which may be empty.
+    """From the flags' texts, each of which may be empty. A model that `separates` has a use for
+    depth without a camera.
 
     Attributes:
         region: for every frame.
@@ -33,15 +34,22 @@ class Scenes:
     """
 
     def __init__(
-        self, jobs: Sequence[Job], depth: str, scale: float | None, camera: str, region: str
+        self,
+        jobs: Sequence[Job],
+        depth: str,
+        scale: float | None,
+        camera: str,
+        region: str,
+        separates: bool,
     ) -> None:
-        if bool(depth) != bool(camera):
+        if bool(depth) != bool(camera) and not (depth and separates):
             raise LMNetError("grasps need both --depth and --camera=fx,fy,cx,cy")
         if depth and any(job.medium != "picture" for job in jobs):
             raise LMNetError("--depth goes with pictures; give videos and cameras without it")
         self.region = _region(region) if region else None
         self._camera = Camera.checked(camera.split(",")) if camera else None
         self._folder, self._scale = Path(depth), scale
+        self._with_depth = bool(depth)
         if depth and len(jobs) == 1 and self._folder.is_file():
             self._depths = {jobs[0].stem: [self._folder]}
         else:
@@ -51,7 +59,7 @@ class Scenes:
 
     def completed(self, picture: Frame, job: Job) -> Frame:
         """With its depth, which is matched by name."""
-        if self._camera is None:
+        if not self._with_depth:
             return picture
         paths = self._depths.get(job.stem, [])
         if len(paths) != 1:

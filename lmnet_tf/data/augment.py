@@ -90,7 +90,24 @@ def camera(example: Example, random: Generator) -> Example:
     return rgb, mask
 
 
-AUGMENTATIONS = {change.__name__: change for change in (flip, crop, warp, colour, camera)}
+def hues(example: Example, random: Generator) -> Example:
+    """Swaps the colour channels of one picture in two."""
+    if random.random() < 0.5:
+        return example
+    return cv2.transform(example[0], random.permutation(np.eye(3))), example[1]
+
+
+def sharpen(example: Example, random: Generator) -> Example:
+    """Sharpens edges and bends the tone curve, as a camera's processor does."""
+    amount, soft = random.uniform(0, 1.5), cv2.GaussianBlur(example[0], (3, 3), 0)
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(random.uniform(-0.35, 0.35))
+    sharp = cv2.addWeighted(example[0], 1 + amount, soft, -amount, 0)
+    return cv2.LUT(sharp, curve.round().astype(np.uint8)), example[1]
+
+
+AUGMENTATIONS = {
+    change.__name__: change for change in (flip, crop, warp, colour, camera, hues, sharpen)
+}
 
 
 def background_crop(example: Example, random: Generator) -> Pixels | None:

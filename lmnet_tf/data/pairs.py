@@ -1,15 +1,18 @@
 """Matches pictures with masks by name, and checks them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.files import by_name
+from lmnet_tf.media.depth import DEPTH_SUFFIXES, read_depth
 from lmnet_tf.media.masks import OBJECT_ABOVE, read_mask
 from lmnet_tf.media.orientation import UPRIGHT
 from lmnet_tf.media.pictures import SUFFIXES, read_picture
 from lmnet_tf.parallel import default_threads, ordered_map
+from lmnet_tf.runtime.frame import Frame
 from lmnet_tf.runtime.framing import Pixels
 
 
@@ -27,9 +30,38 @@ class Pair:
     public: bool = False
     meaning: str = "grades"
     orientation: int = UPRIGHT
+    depth: Path | None = None
+    depth_scale: float | None = None
 
     def read_mask(self) -> Pixels:
         return read_mask(self.mask, self.meaning, self.orientation)
+
+    def read_frame(self) -> Frame:
+        """The picture, with its depth if it has any."""
+        picture = read_picture(self.image)
+        if self.depth is None:
+            return picture
+        values = read_depth(self.depth)
+        try:
+            return picture.with_depth(values, None, self.depth_scale)
+        except LMNetError as error:
+            raise LMNetError(f"{self.depth}: {error}") from None
+
+
+_Pair = TypeVar("_Pair", bound=Pair)
+
+
+def with_depth(pairs: Sequence[_Pair], folder: Path, scale: float | None) -> list[_Pair]:
+    """Each with the depth file of its name."""
+    files = by_name(folder, DEPTH_SUFFIXES)
+    refuse(
+        [
+            f"{pair.image}: needs one depth file of its name in {folder}, not {count}"
+            for pair in pairs
+            if (count := len(files.get(pair.name, []))) != 1
+        ]
+    )
+    return [replace(pair, depth=files[pair.name][0], depth_scale=scale) for pair in pairs]
 
 
 def _masks_by_name(folder: Path, suffixes: Collection[str]) -> dict[str, list[Path]]:
@@ -95,7 +127,7 @@ def _inspect(pair: Pair) -> tuple[list[str], bool]:
     """What is wrong with a pair, and whether its mask shows an object."""
     problems = []
     try:
-        picture = read_picture(pair.image)
+        picture = pair.read_frame()
         picture.preview(1)
     except LMNetError as error:
         problems.append(str(error))

@@ -26,8 +26,10 @@ class Agreement:
     def measure(
         cls, maps: Sequence[NDArray[Any]], references: Sequence[NDArray[Any]]
     ) -> "Agreement":
-        got, wanted = (np.concatenate([one.ravel() for one in side]) for side in (maps, references))
-        difference, marked, true = np.abs(got - wanted), got > 0.5, wanted > 0.5
+        """Of answers shaped (height, width, channels), whose first channel is the map."""
+        difference = np.abs(np.subtract(maps, references))
+        got, wanted = (np.array(side)[..., 0] for side in (maps, references))
+        marked, true = got > 0.5, wanted > 0.5
         # Pixels that the float model itself all but leaves open count neither way.
         decided = np.abs(wanted - 0.5) > 0.01
         overlap = ((marked & true & decided).sum() + 1) / (((marked | true) & decided).sum() + 1)

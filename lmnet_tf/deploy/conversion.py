@@ -18,7 +18,8 @@ from lmnet_tf.deploy.equalising import equalised
 from lmnet_tf.deploy.metadata import describe
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import muted
-from lmnet_tf.models.networks import preprocessing, saliency
+from lmnet_tf.models.networks import answer, preprocessing, separates
+from lmnet_tf.runtime import relief
 from lmnet_tf.runtime.framing import Pixels, Size
 
 
@@ -37,29 +38,36 @@ def _with_plain_sums(model: keras.Model) -> keras.Model:
 
 
 def probabilities(model: keras.Model, size: Size) -> tf.types.experimental.ConcreteFunction:
-    """The network as a TensorFlow function of one framed picture."""
+    """The network as a TensorFlow function of one picture's inputs."""
 
-    def run(image: tf.Tensor) -> tf.Tensor:
-        outputs = keras.tree.flatten(model(image, training=False))
-        return saliency(dict(zip(model.output_names, outputs, strict=True)))
+    def run(*inputs: tf.Tensor) -> tf.Tensor:
+        packed = keras.tree.pack_sequence_as(model.input, inputs)
+        outputs = keras.tree.flatten(model(packed, training=False))
+        return answer(dict(zip(model.output_names, outputs, strict=True)))
 
-    signature = tf.TensorSpec((1, *size, 3), tf.float32, "image")
-    return tf.function(run, autograph=False).get_concrete_function(signature)
+    signature = [tf.TensorSpec((1, *size, 3), tf.float32, "image")]
+    if separates(model):
+        signature.append(
+            tf.TensorSpec((1, *relief.grid(size), relief.CHANNELS), tf.float32, "relief")
+        )
+    return tf.function(run, autograph=False).get_concrete_function(*signature)
 
 
 def convert(
     model: keras.Model,
     precision: str = "float32",
     size: Size | None = None,
-    calibration: Sequence[Pixels] = (),
+    calibration: Sequence[Sequence[Pixels]] = (),
 ) -> bytes:
-    """The file's bytes. int8 takes its ranges from the framed pictures in `calibration`."""
+    """The file's bytes. int8 takes its ranges from the inputs in `calibration`."""
 
     def examples() -> Iterator[list[NDArray[np.float32]]]:
-        for framed in calibration:
-            example = framed[None].astype(np.float32)
-            example[0, 0, :2, 0] = 0, 255  # So that the input is quantised to RGB 0..255 exactly.
-            yield [example]
+        for inputs in calibration:
+            example = [values[None].astype(np.float32) for values in inputs]
+            for wide, values in zip(example, inputs, strict=True):
+                limits = np.iinfo(values.dtype)  # So that an input is quantised without loss.
+                wide[0, 0, :2, 0] = limits.min, limits.max
+            yield example
 
     preprocess = preprocessing(model)
     with muted(), contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():

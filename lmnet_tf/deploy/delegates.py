@@ -39,12 +39,16 @@ def xnnpack_refusal(content: bytes) -> str | None:
     interpreter.allocate_tensors()
     operators = interpreter._get_ops_details()
     partitions = [op for op in operators if op["op_name"] == "DELEGATE"]
-    source, result = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
-    # An int8 file first shifts its uint8 input by 128, which LiteRT does for itself.
-    first = operators[0]["outputs"][0] if source["dtype"] == np.uint8 else source["index"]
+    result = interpreter.get_output_details()[0]
+    # An int8 file first shifts each uint8 input by 128, which LiteRT does for itself.
+    shifted = {op["inputs"][0]: op["outputs"][0] for op in operators if op["op_name"] == "QUANTIZE"}
+    firsts = {
+        shifted[source["index"]] if source["dtype"] == np.uint8 else source["index"]
+        for source in interpreter.get_input_details()
+    }
     if (
         len(partitions) == 1
-        and first in partitions[0]["inputs"]
+        and firsts <= set(partitions[0]["inputs"])
         and result["index"] in partitions[0]["outputs"]
     ):
         return None

@@ -21,7 +21,7 @@ _LEAST_RANGE = 0.25  # So that a channel that calibration never wakes keeps some
 _LINEAR = (layers.ZeroPadding2D, PoolToBins, layers.Multiply)
 
 
-def _ranges(model: keras.Model, calibration: Sequence[Pixels]) -> dict[str, NDArray[Any]]:
+def _ranges(model: keras.Model, calibration: Sequence[Sequence[Pixels]]) -> dict[str, NDArray[Any]]:
     """The largest magnitude of each channel before each hard-swish, by its convolution's name."""
     norms = {x.name for x in model.layers if isinstance(x, layers.BatchNormalization)}
     inputs = {
@@ -35,7 +35,8 @@ def _ranges(model: keras.Model, calibration: Sequence[Pixels]) -> dict[str, NDAr
         return {}
     peaks = {name: keras.ops.max(keras.ops.abs(x), axis=(0, 1, 2)) for name, x in inputs.items()}
     probe = tf.function(keras.Model(model.input, peaks), autograph=False)
-    seen = [probe(tf.constant(framed[None], tf.float32)) for framed in calibration]
+    batches = ([tf.constant(x[None], tf.float32) for x in inputs] for inputs in calibration)
+    seen = [probe(keras.tree.pack_sequence_as(model.input, batch)) for batch in batches]
     return {name: np.max([one[name] for one in seen], axis=0).clip(_LEAST_RANGE) for name in inputs}
 
 
@@ -46,7 +47,7 @@ def _per_channel(x: Tensor, factors: NDArray[Any], bias: float, activation: str 
     return y
 
 
-def equalised(model: keras.Model, calibration: Sequence[Pixels]) -> keras.Model:
+def equalised(model: keras.Model, calibration: Sequence[Sequence[Pixels]]) -> keras.Model:
     ranges = _ranges(model, calibration)
     owed: dict[int, NDArray[Any]] = {}  # By tensor: the factors that restore its channels.
 

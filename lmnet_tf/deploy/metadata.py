@@ -55,12 +55,13 @@ class _AligningBuilder(flatbuffers.Builder):
 
 
 def describe(content: bytes, description: dict[str, Any]) -> bytes:
-    """`content`, with `description` and MediaPipe's metadata in it."""
+    """`content`, with `description` in it and, if MediaPipe can feed it, that one's metadata."""
     model = schema.ModelT.InitFromPackedBuf(content)
-    entries = {
-        METADATA_NAME: json.dumps({"format_version": METADATA_VERSION, **description}).encode(),
-        "TFLITE_METADATA": _mediapipe_entry(description["architecture"]),
-    }
+    plain = len(model.subgraphs[0].inputs) == 1
+    version = 1 if plain else METADATA_VERSION
+    entries = {METADATA_NAME: json.dumps({"format_version": version, **description}).encode()}
+    if plain:
+        entries["TFLITE_METADATA"] = _mediapipe_entry(description["architecture"])
     model.metadata = [entry for entry in model.metadata or [] if entry.name.decode() not in entries]
     for name, data in entries.items():
         model.metadata.append(schema.MetadataT(name=name, buffer=len(model.buffers)))

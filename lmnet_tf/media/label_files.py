@@ -131,6 +131,10 @@ def read_yolo(path: Path) -> Drawing:
 def read_ids(path: Path) -> Ids:
     """Each number, palette index or colour is an object, but for 0, black and clear pixels."""
     with opened(path) as image:
+        if image.mode in ("L", "P"):  # Quicker, with no sorting.
+            present = np.append(0, np.array(image.histogram()[1:]) > 0)
+            ids = present.cumsum(dtype=np.int32).take(np.asarray(image))
+            return turned(ids, exif_orientation(image))
         if len(image.getbands()) == 1:
             values = np.asarray(image).astype(np.int64)
         else:

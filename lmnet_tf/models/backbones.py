@@ -37,8 +37,11 @@ def mobilenet_v2(x: Tensor) -> dict[int, Tensor]:
     return features
 
 
-def mobilenet_v3(x: Tensor) -> dict[int, Tensor]:
-    """MobileNetV3-Large without its last block and its head: the last features at each stride."""
+def mobilenet_v3(x: Tensor, added: dict[int, Tensor] | None = None) -> dict[int, Tensor]:
+    """MobileNetV3-Large without its last block and its head: the last features at each stride.
+
+    What is `added` at a stride joins those features on their way into the next stage.
+    """
     x = blocks.conv(x, 16, "encoder_0_0_stem", kernel=3, stride=2, activation="hard_silu")
     features, reached = {}, 2
     for stage, (channels, first_stride, kernel, widths) in enumerate(_V3_STAGES, start=1):
@@ -50,6 +53,8 @@ def mobilenet_v3(x: Tensor) -> dict[int, Tensor]:
             )
         reached *= first_stride
         features[reached] = x
+        if added and reached in added:
+            x = layers.Add()([x, added[reached]])
     return features
 
 

@@ -3,6 +3,9 @@
 A network takes RGB 0..255 of any size. Its outputs are known by their layers' names: `logits`, at
 the input's size; perhaps `presence`, one logit for whether the picture has any object; and perhaps
 `side_classifier`, coarse logits for training.
+
+One that keeps objects apart also takes `runtime.relief`, at half the size. Its `logits` are at half
+the size too, and its `wholes` at a quarter; `runtime.instances` says what they mean.
 """
 
 import pkgutil
@@ -19,13 +22,19 @@ from lmnet_tf.zoo import Model
 Outputs = dict[str, Tensor]
 
 
-def build(record: Model, size: int) -> keras.Model:
-    """An untrained network, meant for inputs of `size` x `size`."""
+def build(record: Model, size: tuple[int, int]) -> keras.Model:
+    """An untrained network, meant for pictures of that height and width."""
     inputs = [keras.Input((None, None, depth), name=name) for name, depth in record.inputs.items()]
-    normalised = Preprocess((size, size), record.framing, name="preprocess")(inputs[0])
+    normalised = Preprocess(size, record.framing, name="preprocess")(inputs[0])
     first, *others = pkgutil.resolve_name(record.builder)(normalised, *inputs[1:])
-    whole = ResizeLike(name=next(iter(record.outputs)))([first, inputs[0]])
-    return keras.Model(inputs if inputs[1:] else inputs[0], [whole, *others], name=record.name)
+    if not record.separates:
+        first = ResizeLike(name="logits")([first, inputs[0]])
+    return keras.Model(inputs if inputs[1:] else inputs[0], [first, *others], name=record.name)
+
+
+def separates(model: keras.Model) -> bool:
+    """Whether it keeps objects apart."""
+    return "wholes" in model.output_names
 
 
 def variables_of(model: keras.Model) -> dict[str, keras.Variable]:
@@ -41,9 +50,12 @@ def variables_of(model: keras.Model) -> dict[str, keras.Variable]:
     return named
 
 
-def saliency(outputs: Outputs) -> Tensor:
-    """The probabilities that a network's outputs stand for."""
+def answer(outputs: Outputs) -> Tensor:
+    """What a network's outputs stand for, each from 0 to 1. The first channel is the saliency."""
     where = keras.ops.sigmoid(outputs["logits"])
+    if "wholes" in outputs:
+        wholes = keras.ops.image.resize(keras.ops.sigmoid(outputs["wholes"]), where.shape[1:3])
+        return keras.ops.concatenate([where, wholes], axis=-1)
     return where * keras.ops.sigmoid(outputs["presence"]) if "presence" in outputs else where
 
 

@@ -69,9 +69,9 @@ class Depth:
         if scale is not None and not 0 < scale < np.inf:
             raise LMNetError(f"depth_scale is metres per unit, above 0; got {scale}")
         floating = values.dtype.kind == "f"
-        self._values, self._scale = values, scale or (1 if floating else 0.001)
+        self.values, self._scale = values, scale or (1 if floating else 0.001)
         step = max(1, min(size) // 32)
-        sample = self.metres(np.s_[::step, ::step])
+        sample = self._in_metres(values[::step, ::step])
         usual = float(np.median(sample[sample > 0])) if sample.any() else 1
         if scale is None and not _NEAREST_METRES <= usual <= _FURTHEST_METRES:
             unit = "floats are taken as metres" if floating else "integers are taken as millimetres"
@@ -80,8 +80,16 @@ class Depth:
                 "in metres per unit"
             )
 
-    def metres(self, index: Any = np.s_[:]) -> NDArray[np.float32]:
-        """At the pixels of a NumPy index. Unknown depth is 0."""
-        values = self._values[index].astype(np.float32)
+    def _in_metres(self, stored: NDArray[Any]) -> NDArray[np.float32]:
+        values = stored.astype(np.float32)
         known = (values > 0) & (values != _SATURATED) & np.isfinite(values)
         return np.where(known, values * np.float32(self._scale), np.float32(0))
+
+    def sampled(self, size: Size, window: Any = np.s_[:]) -> NDArray[np.float32]:
+        """In metres, at the middles of a grid of `size` cells over `window`. Unknown is 0."""
+        part = self.values[window]
+        rows, columns = (
+            ((np.arange(n) + 0.5) * side / n).astype(int)
+            for n, side in zip(size, part.shape, strict=True)
+        )
+        return self._in_metres(part.take(rows, axis=0).take(columns, axis=1))

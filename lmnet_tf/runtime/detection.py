@@ -11,8 +11,10 @@ from lmnet_tf.errors import LMNetError
 from lmnet_tf.runtime.drawing import draw
 from lmnet_tf.runtime.edges import follow_edges
 from lmnet_tf.runtime.frame import Frame
-from lmnet_tf.runtime.framing import Pixels, resize, shrunk
+from lmnet_tf.runtime.framing import Pixels, nearest, resize, shrunk
+from lmnet_tf.runtime.instances import separated
 from lmnet_tf.runtime.objects import Found, SalientObject, find_objects
+from lmnet_tf.runtime.parts import connected
 from lmnet_tf.runtime.regions import Region
 
 _GUIDE_SIDE = 2048
@@ -30,15 +32,17 @@ class Detection:
     """What was found in `picture`. Each form is worked out when asked for, at the picture's size.
 
     Attributes:
-        coarse: the probabilities over `region`, at the network's resolution.
+        answer: what the network gave for `region`, (height, width, channels).
+        coarse: its first channel, the probabilities.
         frame: the picture's number in its source.
         seconds: its place in a file, or the Unix time at which it arrived; None for a still.
     """
 
     def __init__(
-        self, picture: Frame, coarse: NDArray[np.float32], region: Region | None = None
+        self, picture: Frame, answer: NDArray[np.float32], region: Region | None = None
     ) -> None:
-        self.picture, self.coarse = picture, coarse
+        self.answer = np.atleast_3d(answer)
+        self.picture, self.coarse = picture, np.ascontiguousarray(self.answer[..., 0])
         self.region = region or Region(0, 0, *picture.size[::-1])
         self.frame, self.seconds = picture.index, picture.seconds
         self._size = self.region.height, self.region.width
@@ -104,12 +108,17 @@ class Detection:
         if (threshold, min_area) not in self._found:
             plain = self.picture.alpha is None and self.region.mask is None
             levels = self.coarse if plain else self.saliency[self.region.window]
-            found = find_objects(levels, self.picture, self.region, threshold, min_area)
-            self._found[threshold, min_area] = found
+            if self.answer.shape[2] == 1:
+                parts = connected(levels, self._size, threshold)
+            else:
+                parts = separated(self.answer, levels, self._size, threshold)
+            self._found[threshold, min_area] = find_objects(
+                parts, self.picture, self.region, min_area
+            )
         return self._found[threshold, min_area]
 
     def objects(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> list[SalientObject]:
-        """The objects, most salient first, without those below `min_area` of the region."""
+        """The objects, highest score first, without those below `min_area` of the region."""
         return list(self._find(threshold, min_area).objects)
 
     def labels(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> NDArray[np.int32]:
@@ -125,6 +134,6 @@ class Detection:
             # The objects grow a little, and the full-size mask then gives their outlines.
             grown = cv2.dilate(small, np.ones((5, 5), np.uint8))
             cv2.copyTo(small, (found.parts > 0).view(np.uint8), grown)
-            small = cv2.resize(grown, self._size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            small = nearest(grown, self._size)
         whole = self.region.placed(small, self.picture.size)
         return cv2.copyTo(whole, self.mask(threshold).view(np.uint8))

@@ -23,6 +23,11 @@ def resize(array: NDArray[Any], size: Size) -> NDArray[Any]:
     return array
 
 
+def nearest(array: NDArray[Any], size: Size) -> NDArray[Any]:
+    """Resizing for values that must not blend."""
+    return cv2.resize(array, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def shrunk(size: Size, longest: int) -> Size:
     """`size`, scaled down if need be so that no side is above `longest`."""
     scale = min(1, longest / max(size))

@@ -12,19 +12,35 @@ from lmnet_tf.parallel import ordered_map
 from lmnet_tf.runtime.clear import with_shapes
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.frame import Frame
+from lmnet_tf.runtime.framing import Framing, Pixels
 from lmnet_tf.runtime.network import Network
 from lmnet_tf.runtime.regions import Region
+from lmnet_tf.runtime.relief import relief_of
+
+
+def inputs_of(
+    picture: Frame, framing: Framing, separates: bool, region: Region | None = None
+) -> list[Pixels]:
+    """What a network takes. It sees only the box around `region`."""
+    framed = (picture.cropped(region.window) if region else picture).framed(framing)
+    if not separates:
+        return [framed]
+    return [framed, relief_of(picture.depth, framing.size, region.window if region else np.s_[:])]
 
 
 def detect(network: Network, picture: Frame, region: ArrayLike | None = None) -> Detection:
-    """The network sees only the box around `region`."""
-    checked = None if region is None else Region.checked(region, picture.size)
-    seen = picture.cropped(checked.window) if checked else picture
-    framing, framed = network.framing, seen.framed(network.framing)
-    coarse = framing.crop(network(framed), seen.size)
-    if seen.alpha is not None:
-        coarse = with_shapes(coarse, framing.crop(framed, seen.size), seen.alpha)
-    return Detection(picture, coarse, checked)
+    checked, framing = (
+        None if region is None else Region.checked(region, picture.size),
+        network.framing,
+    )
+    inputs = inputs_of(picture, framing, network.separates, checked)
+    size = (checked.height, checked.width) if checked else picture.size
+    answer = framing.crop(network(*inputs), size)
+    if picture.alpha is not None and not network.separates:
+        alpha = picture.alpha[checked.window] if checked else picture.alpha
+        if alpha.min() < 255:
+            answer = with_shapes(answer[..., 0], framing.crop(inputs[0], size), alpha)
+    return Detection(picture, answer, checked)
 
 
 def check_smoothing(share: float) -> None:
@@ -36,8 +52,8 @@ def smoothed(found: Detection, previous: Detection | None, share: float) -> Dete
     """Keeps a share of the previous frame's map."""
     if not share or previous is None or previous.picture.size != found.picture.size:
         return found
-    coarse = found.coarse + np.float32(share) * (previous.coarse - found.coarse)
-    return Detection(found.picture, coarse, found.region)
+    answer = found.answer + np.float32(share) * (previous.answer - found.answer)
+    return Detection(found.picture, answer, found.region)
 
 
 def detections(

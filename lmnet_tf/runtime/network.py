@@ -14,7 +14,7 @@ from lmnet_tf.errors import LMNetError
 from lmnet_tf.runtime.framing import MODES, Framing, Pixels
 
 METADATA_NAME = "lmnet_tf"
-METADATA_VERSION = 1
+METADATA_VERSION = 2  # A saliency model is still written as 1.
 
 
 def _field(table: Table, number: int) -> int:
@@ -45,6 +45,7 @@ class Network:
         content: the file's bytes.
         description: what `export` recorded: architecture, precision, parameters and framing.
         framing: how to fit pictures to the input.
+        separates: whether it keeps objects apart. It then takes a relief after the picture.
     """
 
     def __init__(self, content: bytes, name: object, threads: int, copies: int = 1) -> None:
@@ -63,26 +64,27 @@ class Network:
         if description is None or description.get("framing") not in MODES:
             raise LMNetError(f"{name}: has no lmnet_tf metadata; give a file from lmnet_tf.export")
         self.description = description
-        source, result = (
-            interpreters[0].get_input_details()[0],
-            interpreters[0].get_output_details()[0],
-        )
-        self._input, self._output = source["index"], result["index"]
-        self.framing = Framing(
-            (int(source["shape"][1]), int(source["shape"][2])), description["framing"]
-        )
+        self._inputs = interpreters[0].get_input_details()
+        self._output = interpreters[0].get_output_details()[0]["index"]
+        self.separates = len(self._inputs) > 1
+        height, width = self._inputs[0]["shape"][1:3].tolist()
+        self.framing = Framing((height, width), description["framing"])
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for interpreter in interpreters:
             interpreter.allocate_tensors()
             self._idle.put(interpreter)
 
-    def __call__(self, framed: Pixels) -> NDArray[np.float32]:
-        """The probabilities for one framed picture, at the input's size."""
+    def __call__(self, *inputs: Pixels) -> NDArray[np.float32]:
+        """The answer for one framed picture: (height, width, channels), the saliency first."""
         interpreter = self._idle.get()
         try:
-            interpreter.tensor(self._input)()[0] = framed
+            for values, place in zip(inputs, self._inputs, strict=True):
+                zero = place["quantization"][1]
+                interpreter.tensor(place["index"])()[0] = (
+                    values + np.int16(zero) if zero else values
+                )
             interpreter.invoke()
-            output: NDArray[np.float32] = interpreter.get_tensor(self._output)[0, :, :, 0]
+            output: NDArray[np.float32] = interpreter.get_tensor(self._output)[0]
             return output
         finally:
             self._idle.put(interpreter)

@@ -1,26 +1,26 @@
-"""Turns a saliency map into objects. docs/predict.md draws the conventions."""
+"""Measures objects. docs/predict.md draws the conventions."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from lmnet_tf.runtime.depth import Camera, Floats
 from lmnet_tf.runtime.frame import Frame
-from lmnet_tf.runtime.framing import Pixels, resize, shrunk
-from lmnet_tf.runtime.grasps import Grasp, find_grasp, half_turn
+from lmnet_tf.runtime.framing import Pixels
+from lmnet_tf.runtime.grasps import Grasp, Patch, find_grasps, half_turn
+from lmnet_tf.runtime.parts import Parts
 from lmnet_tf.runtime.regions import Region
 
-_WORKING_SIDE = 512  # The network's map holds no finer detail.
 _ABOUT_AS_DEEP = 0.9
 
 
 @dataclass(frozen=True)
 class SalientObject:
-    """One connected region, in the picture's pixels: x to the right, y down.
+    """One object, in the picture's pixels: x to the right, y down.
 
     Attributes:
         box: left, top, width and height.
@@ -28,9 +28,10 @@ class SalientObject:
         inner_point: of the pixels that lie about as deep inside as any, the nearest to that.
         area: in pixels, without holes.
         angle: of the long axis, in degrees from +x towards +y, in (-90, 90].
-        outline: the corners of the outer boundary.
+        outline: the corners of the outer boundary, of the piece that holds `inner_point`.
         confidence: the mean saliency.
-        score: the confidence, times the area as a share of the largest object's.
+        score: the confidence, times the area as a share of the largest object's; or, from a model
+            that keeps objects apart, times how good it is to pick.
         grasp: None without depth and camera, or where the object has no depth.
     """
 
@@ -46,61 +47,6 @@ class SalientObject:
 
 
 @dataclass(frozen=True)
-class _Grid:
-    """Where a small array lies on the picture: its corner's place, and its pixels' size."""
-
-    corner: Floats
-    scale: Floats
-
-    def centres(self, points: ArrayLike) -> Floats:
-        return self.corner + np.add(points, 0.5) * self.scale - 0.5
-
-    def pixels(self, points: ArrayLike) -> Any:
-        return self.centres(points).round().astype(int).tolist()
-
-
-def _grasp(
-    picture: Frame, grid: _Grid, inside: Floats, contour: Pixels, inner: tuple[int, int]
-) -> Grasp | None:
-    if picture.depth is None or picture.camera is None:
-        return None
-    x, y = grid.centres(np.arange(max(inside.shape))[:, None]).round().astype(int).T
-    depth = picture.depth.metres(np.ix_(y[: inside.shape[0]], x[: inside.shape[1]]))
-    focal, centre = np.reshape(picture.camera, (2, 2))
-    camera = Camera(*focal / grid.scale, *(centre - grid.centres(0)) / grid.scale)
-    return find_grasp(inside, contour, depth, camera, inner)
-
-
-def _measure(
-    region: Pixels, saliency: Floats, grid: _Grid, picture: Frame, largest: int
-) -> SalientObject:
-    """`region` is cut to its box."""
-    moments = cv2.moments(region, binaryImage=True)
-    count, (sx, sy) = moments["m00"], grid.scale
-    spread = moments["mu20"] * sx * sx - moments["mu02"] * sy * sy
-    centre = moments["m10"] / count, moments["m01"] / count
-    bordered = cv2.copyMakeBorder(region, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
-    inside: Pixels = cv2.distanceTransform(bordered, cv2.DIST_L2, 3)[1:-1, 1:-1]
-    deep = cv2.findNonZero((inside >= _ABOUT_AS_DEEP * inside.max()).view(np.uint8)).reshape(-1, 2)
-    inner = tuple(deep[np.square(deep - centre).sum(axis=1).argmin()].tolist())
-    contour = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0]
-    left, top = grid.corner.round().astype(int).tolist()
-    right, bottom = (grid.corner + region.shape[::-1] * grid.scale).round().astype(int).tolist()
-    confidence = cv2.mean(saliency, region)[0]
-    return SalientObject(
-        box=(left, top, right - left, bottom - top),
-        centroid=tuple(grid.centres(centre).round(2).tolist()),
-        inner_point=tuple(grid.pixels(inner)),
-        area=round(count * sx * sy),
-        angle=half_turn(math.atan2(2 * moments["mu11"] * sx * sy, spread) / 2),
-        outline=grid.pixels(cv2.approxPolyDP(contour, 0.7, True)[:, 0]),
-        confidence=round(confidence, 4),
-        score=round(confidence * count / largest, 4),
-        grasp=_grasp(picture, grid, inside, contour[:, 0], inner),
-    )
-
-
-@dataclass(frozen=True)
 class Found:
     """For each of the `parts` on a small grid, `numbers` has its place in `objects`, or 0."""
 
@@ -109,22 +55,103 @@ class Found:
     numbers: NDArray[np.int32]
 
 
-def find_objects(
-    levels: Floats, picture: Frame, region: Region, threshold: float, min_area: float
-) -> Found:
-    """The objects in a map that covers `region`, most salient first."""
-    size = region.height, region.width
-    saliency = resize(levels, shrunk(size, _WORKING_SIDE))
-    scale = np.divide(size, saliency.shape)[::-1]
-    count, parts, stats, _ = cv2.connectedComponentsWithStats((saliency > threshold).view(np.uint8))
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    measured = {}
-    for part in (np.flatnonzero(areas >= min_area * saliency.size) + 1).tolist():
-        x, y, width, height = stats[part, :4]
-        box = np.s_[y : y + height, x : x + width]
-        grid = _Grid((region.x, region.y) + stats[part, :2] * scale, scale)
-        own = (parts[box] == part).view(np.uint8)
-        measured[part] = _measure(own, saliency[box], grid, picture, int(areas.max()))
-    order, numbers = sorted(measured, key=lambda part: -measured[part].score), np.zeros(count, "i4")
+class _Shape(NamedTuple):
+    """A part, in the cells of its grid."""
+
+    patch: Patch
+    box: tuple[int, int, int, int]  # Its four edges.
+    moments: dict[str, float]
+    confidence: float
+
+
+def _shape(parts: Parts, part: int, least_cells: float) -> _Shape | None:
+    left, top, right, bottom = parts.bounds[part].tolist()
+    own = (parts.ids[top:bottom, left:right] == part).view(np.uint8)
+    moments = cv2.moments(own, binaryImage=True)
+    if moments["m00"] < max(least_cells, 1):
+        return None
+    centre = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+    bordered = cv2.copyMakeBorder(own, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(0,))
+    inside: Pixels = cv2.distanceTransform(bordered, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    radius = cv2.minMaxLoc(inside)[1]
+    deep = cv2.findNonZero((inside >= _ABOUT_AS_DEEP * radius).view(np.uint8)).reshape(-1, 2)
+    x, y = deep[np.hypot(*(deep - centre).T).argmin()].tolist()
+    contours = cv2.findContours(own, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    contour = max(contours, key=lambda piece: cv2.pointPolygonTest(piece, (x, y), False))
+    first, upper, width, height = cv2.boundingRect(own)
+    return _Shape(
+        Patch((left, top), inside, radius, contour[:, 0], (x, y)),
+        (left + first, top + upper, left + first + width, top + upper + height),
+        moments,
+        cv2.mean(parts.saliency[top:bottom, left:right], own)[0],
+    )
+
+
+def _object(
+    shape: _Shape, region: Region, scale: tuple[float, float], merit: float, grasp: Grasp | None
+) -> SalientObject:
+    """`scale` is the width and the height of a cell."""
+    patch, moments, (sx, sy) = shape.patch, shape.moments, scale
+    x, y = (
+        region.x + (patch.corner[0] + 0.5) * sx - 0.5,
+        region.y + (patch.corner[1] + 0.5) * sy - 0.5,
+    )
+    left, top, right, bottom = (
+        round(edge * side) for edge, side in zip(shape.box, 2 * scale, strict=True)
+    )
+    count, spread = moments["m00"], moments["mu20"] * sx * sx - moments["mu02"] * sy * sy
+    corners = cv2.approxPolyDP(patch.contour, 0.7, True)[:, 0]
+    return SalientObject(
+        box=(region.x + left, region.y + top, right - left, bottom - top),
+        centroid=(
+            round(x + moments["m10"] / count * sx, 2),
+            round(y + moments["m01"] / count * sy, 2),
+        ),
+        inner_point=(round(x + patch.inner[0] * sx), round(y + patch.inner[1] * sy)),
+        area=round(count * sx * sy),
+        angle=half_turn(math.atan2(2 * moments["mu11"] * sx * sy, spread) / 2),
+        outline=np.rint(corners * scale + (x, y)).astype(int).tolist(),
+        confidence=round(shape.confidence, 4),
+        score=round(shape.confidence * merit, 4),
+        grasp=grasp,
+    )
+
+
+def _nearness(patches: list[Patch], depth: Floats) -> Floats:
+    """The least mean depth over each one's own. One that has no depth counts as the furthest."""
+    means = np.zeros(len(patches))
+    for index, patch in enumerate(patches):
+        own = depth[patch.window]
+        means[index] = cv2.mean(own, (own * patch.inside > 0).view(np.uint8))[0]
+    means[means == 0] = means.max() or 1
+    return means.min() / means
+
+
+def find_objects(parts: Parts, picture: Frame, region: Region, min_area: float) -> Found:
+    """The objects among `parts`, which cover `region`, highest score first."""
+    rows, columns = parts.ids.shape
+    scale, least = (region.width / columns, region.height / rows), min_area * rows * columns
+    large = np.prod(parts.bounds[1:, 2:] - parts.bounds[1:, :2], axis=1) >= least
+    shapes = {
+        part: shape
+        for part in (np.flatnonzero(large) + 1).tolist()
+        if (shape := _shape(parts, part, least))
+    }
+    patches, merits = [shape.patch for shape in shapes.values()], parts.merits[list(shapes)]
+    grasps: list[Grasp | None] = [None] * len(shapes)
+    if shapes and picture.depth:
+        depth = picture.depth.sampled((rows, columns), region.window)
+        if parts.by_nearness:
+            merits = merits * _nearness(patches, depth)
+        if picture.camera:
+            focal, centre = np.reshape(picture.camera, (2, 2))
+            centre = (centre - (region.x, region.y) + 0.5) / scale - 0.5
+            grasps = find_grasps(patches, depth, Camera(*focal / scale, *centre))
+    measured = {
+        part: _object(shapes[part], region, scale, merit, grasp)
+        for part, merit, grasp in zip(shapes, merits.tolist(), grasps, strict=True)
+    }
+    order = sorted(measured, key=lambda part: -measured[part].score)
+    numbers = np.zeros(len(parts.merits), np.int32)
     numbers[order] = range(1, len(order) + 1)
-    return Found([measured[part] for part in order], parts, numbers)
+    return Found([measured[part] for part in order], parts.ids, numbers)

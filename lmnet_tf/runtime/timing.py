@@ -12,7 +12,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.frame import Frame
-from lmnet_tf.runtime.framing import Pixels
+from lmnet_tf.runtime.loop import inputs_of
 from lmnet_tf.runtime.network import Network
 
 _WARM_UP = 3
@@ -56,22 +56,22 @@ def _peak_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024e-6
 
 
-def benchmark(network: Network, rgb: Pixels, runs: int) -> dict[str, Any]:
-    """Times each stage of the way from `rgb` to its full-size map."""
+def benchmark(network: Network, picture: Frame, runs: int) -> dict[str, Any]:
+    """Times each stage: to the full-size map or, for lmnet-pick, to objects and grasps."""
     framing, marks = network.framing, []
     for _ in range(_WARM_UP + runs):
         start = time.perf_counter()
-        picture = Frame(rgb)
-        framed = picture.framed(framing)
+        copy = Frame(picture.rgb).with_depth(picture.depth.values if picture.depth else None, picture.camera)
+        inputs = inputs_of(copy, framing, network.separates)
         after_framing = time.perf_counter()
-        output = network(framed)
+        output = network(*inputs)
         after_network = time.perf_counter()
-        Detection(picture, framing.crop(output, picture.size)).saliency  # noqa: B018
+        found = Detection(copy, framing.crop(output, copy.size))
+        found.objects() if network.separates else found.saliency
         marks.append((start, after_framing, after_network, time.perf_counter()))
     stages = 1000 * np.diff(marks[_WARM_UP:]).T
-    times = zip(
-        ("framing", "network", "upscaling", "total"), (*stages, stages.sum(axis=0)), strict=True
-    )
+    names = "framing", "network", "objects" if network.separates else "upscaling", "total"
+    times = zip(names, (*stages, stages.sum(axis=0)), strict=True)
     return {
         **network.description,
         "input_size": framing.size,

@@ -14,6 +14,7 @@ from lmnet_tf.media.pictures import SUFFIXES
 from lmnet_tf.parallel import ordered_map
 from lmnet_tf.progress import progress
 from lmnet_tf.runtime.detection import Detection
+from lmnet_tf.runtime.frame import Frame
 from lmnet_tf.runtime.framing import Pixels, resize
 from lmnet_tf.scoring.metrics import BETA_SQUARED, Protocol, Scores, Tally, f_measure, score
 from lmnet_tf.scoring.separation import Separation, separation, summarise
@@ -37,8 +38,8 @@ def _map(answer: Detection | Pixels) -> Pixels:
     return answer.map() if isinstance(answer, Detection) else answer
 
 
-def model_maps(name: str, detector: Callable[[Path], Detection]) -> Method:
-    return Method(name, lambda pair: detector(pair.image))
+def model_maps(name: str, detector: Callable[[Frame], Detection]) -> Method:
+    return Method(name, lambda pair: detector(pair.read_frame()))
 
 
 def saved_maps(root: Path, dataset: str) -> Method:

@@ -10,6 +10,8 @@ STRIDE = 32  # Input sizes are multiples of the encoders' largest stride.
 
 # `evaluate` has these too.
 LABELS_HELP = "In place of --masks: a COCO file, or a folder of LabelMe, YOLO or id files."
+DEPTH_HELP = "Folder of depth files that are aligned to --images, matched by name."
+DEPTH_SCALE_HELP = "Metres per unit of depth. Without it, integers are millimetres, floats metres."
 MASK_FLAGS = {
     "mask_values": ("What your masks' grey levels are.", ("auto", "grades", "classes", "bordered")),
     "mask_turn": ("Whether they follow their pictures' EXIF turn.", ("auto", "upright", "stored")),
@@ -37,12 +39,12 @@ class Recipe:
     holdout: float = _setting(0.15, "Without --validation: the share of pairs held out, up to 500.")
 
     sizes: tuple[str, ...] = _setting(
-        (), "Input sizes, for equal parts of the run; the last is kept."
+        (), "Input sizes, as 256 or 224x288, for equal parts of the run; the last is kept."
     )
     augment: tuple[str, ...] = _setting(
         ("flip", "crop", "colour"),
         "Changes to each pair.",
-        ("flip", "crop", "warp", "colour", "camera"),
+        ("flip", "crop", "warp", "colour", "camera", "hues", "sharpen"),
     )
     empty_share: float = _setting(
         0.05, "Share of the examples that become empty scenes, given room."
@@ -76,6 +78,9 @@ class Recipe:
     mask_values: str = _setting("auto", *MASK_FLAGS["mask_values"])
     mask_turn: str = _setting("auto", *MASK_FLAGS["mask_turn"])
     labels: str = _setting("", LABELS_HELP)
+    depth: str = _setting("", DEPTH_HELP)
+    depth_scale: float = _setting(0.0, DEPTH_SCALE_HELP)
+    depth_share: float = _setting(0.6, "Share of the examples that are shown with their depth.")
 
     def __post_init__(self) -> None:
         for name, setting in self.__dataclass_fields__.items():
@@ -92,9 +97,13 @@ class Recipe:
             ),
             "--architecture needs --sizes, such as --sizes=256": self.sizes
             or not self.architecture,
-            f"--sizes takes multiples of {STRIDE}, such as 256": all(
-                size.isdecimal() and int(size) and int(size) % STRIDE == 0 for size in self.sizes
+            f"--sizes takes multiples of {STRIDE}, such as 256 or 224x288": all(
+                side.isdecimal() and int(side) and int(side) % STRIDE == 0
+                for size in self.sizes
+                for side in size.split("x", 1)
             ),
+            "--depth goes with --labels": self.labels or not self.depth,
+            "--depth_share must be at most 1": self.depth_share <= 1,
             "--frozen_stages takes whole numbers, such as 4": (
                 self.frozen_stages and all(count.isdecimal() for count in self.frozen_stages)
             ),
@@ -105,6 +114,12 @@ class Recipe:
         for message, holds in rules.items():
             if not holds:
                 raise LMNetError(message)
+
+    @property
+    def input_sizes(self) -> list[tuple[int, int]]:
+        """The height and width of each of `sizes`."""
+        sides = (size.split("x") for size in self.sizes)
+        return [(int(both[0]), int(both[-1])) for both in sides]
 
     def flagfile(self) -> str:
         """The recipe, as a file that `--flagfile` reads. Its hash names the run.

@@ -21,7 +21,7 @@ from lmnet_tf.runtime.model_files import as_argument
 from lmnet_tf.training import hardware, sources
 from lmnet_tf.training.identity import Identity
 from lmnet_tf.training.learner import Learner
-from lmnet_tf.training.losses import LOSSES
+from lmnet_tf.training.losses import LOSSES, separation_loss
 from lmnet_tf.training.recipe import Recipe
 from lmnet_tf.training.run_folder import Record, RunFolder, has_begun, merit
 from lmnet_tf.training.schedule import Phase, Schedule
@@ -44,6 +44,8 @@ class Places:
 
 def _scores(record: Record) -> str:
     text = f"maxF {record['max_f']:.4f}, MAE {record['mae']:.4f}"
+    if "overlap_f" in record:
+        text = f"overlap F {record['overlap_f']:.4f}, {text}"
     if "left_empty" in record:
         text += f", {record['left_empty']:.0%} of {record['empty_scenes']} empty scenes left empty"
     return text
@@ -66,10 +68,13 @@ class Run:
             folder = RunFolder(path, identity, self._schedule.steps)
         model = (folder and folder.model) or sources.starting_model(recipe, places.imagenet_file)
 
+        sources.check_fit(recipe, model)
+        apart = networks.separates(model)
+
         preprocess = networks.preprocessing(model)
         self._framing = Framing(preprocess.size, preprocess.framing)
-        longest = max(512, *preprocess.size, *map(int, recipe.sizes))
-        examples = Examples(pairs, longest, cache_dir, places.threads)
+        longest = max(512, *preprocess.size, *map(max, recipe.input_sizes))
+        examples = Examples(pairs, longest, cache_dir, places.threads, apart)
         self._held_out = examples.part(range(len(training), len(examples)))
         self._stream = Stream(
             examples.part(range(len(training))),
@@ -78,6 +83,7 @@ class Run:
             recipe.augment,
             recipe.empty_share,
             loaders=max(1, places.threads // 2),
+            depth_share=recipe.depth_share,
         )
 
         if self._hardware.is_chief:
@@ -86,7 +92,8 @@ class Run:
             kind = "validation" if recipe.validation else "held-out"
             print(f"{path}: {len(training)} training and {len(held_out)} {kind} pairs")
         print(self._hardware, flush=True)
-        self.learner = Learner(model, recipe, self._hardware, LOSSES[recipe.loss])
+        loss = separation_loss if apart else LOSSES[recipe.loss]
+        self.learner = Learner(model, recipe, self._hardware, loss)
         self.learner.restore(folder.state if folder else {}, self._schedule)
         if folder and folder.model is None:
             folder.begin(self.learner.state())
@@ -131,8 +138,8 @@ class Run:
 
     def _train_phase(self, phase: Phase, bar: tqdm) -> None:
         schedule, framing = self._schedule, self._framing
-        if phase.side:
-            framing = Framing((phase.side, phase.side), framing.mode)
+        if phase.size:
+            framing = Framing(phase.size, framing.mode)
         dataset = partial(self._stream.dataset, phase.steps, framing)
         batches = iter(self._hardware.strategy.distribute_datasets_from_function(dataset))
         learn, losses = self.learner.stepper(phase.frozen_stages), []

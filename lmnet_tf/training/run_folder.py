@@ -26,7 +26,7 @@ Record = dict[str, float]  # The scores of one validation, with its epoch, step 
 
 def merit(record: Record) -> float:
     """What the best checkpoint is chosen by."""
-    return record["max_f"] - record["mae"]
+    return record.get("overlap_f", record["max_f"] - record["mae"])
 
 
 def has_begun(path: Path, identity: Identity) -> bool:
@@ -114,7 +114,8 @@ class RunFolder:
         write_whole(self.path / "history.json", json.dumps(self.history, indent=1))
         sheet = cv2.imencode(".jpg", samples[..., ::-1])[1].tobytes()
         write_whole(self.path / "samples" / f"step_{record['step']:07}.jpg", sheet)
-        scores = {f"validation/{k}": record[k] for k in ("max_f", "mae", "s_measure")}
+        logged = record.keys() & {"max_f", "mae", "s_measure", "overlap_f"}
+        scores = {f"validation/{name}": record[name] for name in logged}
         self.log(int(record["step"]), scores)
 
     @cached_property

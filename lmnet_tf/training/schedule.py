@@ -4,15 +4,16 @@ import math
 from dataclasses import dataclass
 from itertools import groupby
 
+from lmnet_tf.runtime.framing import Size
 from lmnet_tf.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Phase:
-    """Steps that are alike. Without a `side`, the model keeps its own input size."""
+    """Steps that are alike. Without a `size`, the model keeps its own input size."""
 
     steps: range
-    side: int | None
+    size: Size | None
     frozen_stages: int
 
 
@@ -33,14 +34,12 @@ class Schedule:
         return float(recipe.learning_rate * warmup * (1 - share) ** 0.9)
 
     def phases(self, first: int = 0, stop: int | None = None) -> list[Phase]:
-        def current(values: tuple[str, ...], step: int) -> int:
-            return int(values[step * len(values) // self.steps])
+        sizes: list[Size | None] = [*self._recipe.input_sizes] or [None]
+        stages = self._recipe.frozen_stages
 
-        def settings(step: int) -> tuple[int | None, int]:
-            sizes = self._recipe.sizes
-            return current(sizes, step) if sizes else None, current(
-                self._recipe.frozen_stages, step
-            )
+        def settings(step: int) -> tuple[Size | None, int]:
+            size, frozen = (step * len(values) // self.steps for values in (sizes, stages))
+            return sizes[size], int(stages[frozen])
 
         phases = []
         for alike, group in groupby(range(first, self.steps if stop is None else stop), settings):
@@ -50,5 +49,5 @@ class Schedule:
     def seconds(self, first: int, step_seconds: float) -> float:
         """From step `first` to the end, if that step takes `step_seconds` and time follows area."""
         phases = self.phases(first)
-        area = sum(len(phase.steps) * (phase.side or 1) ** 2 for phase in phases)
-        return step_seconds * area / (phases[0].side or 1) ** 2
+        area = sum(len(phase.steps) * math.prod(phase.size or ()) for phase in phases)
+        return step_seconds * area / math.prod(phases[0].size or ())

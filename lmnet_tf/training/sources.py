@@ -8,7 +8,7 @@ import keras
 from lmnet_tf import zoo
 from lmnet_tf.data import catalog
 from lmnet_tf.data.labels import labelled_pairs
-from lmnet_tf.data.pairs import Pair, inspect, match
+from lmnet_tf.data.pairs import Pair, inspect, match, with_depth
 from lmnet_tf.data.survey import survey
 from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.models import imagenet, networks
@@ -30,18 +30,29 @@ def _carry_over(source: keras.Model, model: keras.Model) -> None:
 def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
     keras.utils.set_random_seed(recipe.seed)
     if not recipe.architecture:
-        model = networks.load(keras_path(recipe.init))
+        model = networks.load(keras_path(recipe.init or (zoo.PICK.name if recipe.labels else "")))
         if recipe.sizes:
-            networks.preprocessing(model).size = (int(recipe.sizes[-1]), int(recipe.sizes[-1]))
+            networks.preprocessing(model).size = recipe.input_sizes[-1]
         return model
     chosen = zoo.record(recipe.architecture)
-    model = networks.build(chosen, int(recipe.sizes[-1]))
+    model = networks.build(chosen, recipe.input_sizes[-1])
     if recipe.init:
         _carry_over(networks.load(keras_path(recipe.init)), model)
     else:
         origin = imagenet.ORIGINS[chosen.encoder]
         imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
     return model
+
+
+def check_fit(recipe: Recipe, model: keras.Model) -> None:
+    """Refuses data that the model cannot learn from."""
+    if not networks.separates(model):
+        if recipe.depth:
+            raise LMNetError(f"{model.name} learns without depth; drop --depth")
+    elif recipe.masks or recipe.datasets or recipe.validation:
+        raise LMNetError(
+            f"{model.name} keeps objects apart, which masks do not; give --labels alone"
+        )
 
 
 def start_digest(recipe: Recipe) -> str | None:
@@ -72,7 +83,10 @@ def split_pairs(recipe: Recipe, store: catalog.Store) -> tuple[list[Pair], list[
 
     pairs = public(recipe.datasets, "train")
     if recipe.labels:
-        pairs += labelled_pairs(Path(recipe.images), Path(recipe.labels))
+        labelled = labelled_pairs(Path(recipe.images), Path(recipe.labels))
+        if recipe.depth:
+            labelled = with_depth(labelled, Path(recipe.depth), recipe.depth_scale or None)
+        pairs += labelled
     elif recipe.images:
         own, problems = match(Path(recipe.images), Path(recipe.masks))
         own = survey(own, Path(recipe.masks), recipe.mask_values, recipe.mask_turn)

@@ -1,0 +1,21 @@
+"""The bundled scene of a bin."""
+
+from lmnet_tf.media.depth import read_depth
+from lmnet_tf.media.pictures import read_picture
+from lmnet_tf.runtime.frame import Frame
+from lmnet_tf.runtime.framing import Size, nearest, resize
+from lmnet_tf.runtime.model_files import SAMPLES
+
+_SIZE = 480, 640
+_FOCAL = 560
+
+
+def sample_bin(size: Size = _SIZE) -> Frame:
+    """With its depth and camera, stretched to `size`."""
+    rgb, depth = read_picture(SAMPLES / "bin/bin.jpg").rgb, read_depth(SAMPLES / "bin/depth.png")
+    (height, width), (fy, fx) = (
+        size,
+        (_FOCAL * new / old for new, old in zip(size, _SIZE, strict=True)),
+    )
+    camera = fx, fy, (width - 1) / 2, (height - 1) / 2
+    return Frame(resize(rgb, size)).with_depth(nearest(depth, size), camera)
