@@ -10,8 +10,9 @@ from lmnet_tf import Frame
 from lmnet_tf.data import targets
 from lmnet_tf.data.examples import Scene
 from lmnet_tf.data.scenes import framed_scene
+from lmnet_tf.runtime.boxes import extents
 from lmnet_tf.runtime.detection import Detection
-from lmnet_tf.runtime.instances import OUTLINE, extents
+from lmnet_tf.runtime.instances import OUTLINE
 from lmnet_tf.runtime.relief import relief
 from lmnet_tf.scoring.separation import separation
 

@@ -10,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from pycocotools.coco import COCO
+from scipy.spatial.transform import Rotation
 
 from experiments import grasps
 from lmnet_tf import Frame, LMNetError
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import resize
+from lmnet_tf.runtime.grasps import Grasp
 
 CAMERA = 500, 500, 299.5, 199.5
 
@@ -183,3 +185,14 @@ def test_the_command_takes_a_region_a_least_area_and_one_depth_file(tmp_path):
     assert one["grasp"]["point"][2] == 0.5 and one["box"][0] >= 150
     assert objects("--region=r.png") == [one | {"grasp": None}]
     assert objects("--min_area=0.9") == []
+
+
+@given(st.integers(-89, 90), st.floats(-1, 1), st.floats(-1, 1))
+def test_a_grasps_orientation_closes_along_its_angle_and_points_into_the_object(angle, x, y):
+    normal, point = np.array([x, y, -1]) / np.linalg.norm([x, y, 1]), np.array([0.1, -0.2, 0.8])
+    camera = 500, 400, 300, 200
+    turn = Rotation.from_quat(Grasp(point, normal, 0.05, angle).orientation(camera))
+    assert turn.apply((0, 0, 1)) == pytest.approx(-normal, abs=1e-6)
+    beside = point + 1e-6 * turn.apply((1, 0, 0))
+    shift = (beside[:2] / beside[2] - point[:2] / point[2]) * camera[:2]
+    assert np.degrees(np.arctan2(*shift[::-1])) == pytest.approx(angle, abs=0.01)

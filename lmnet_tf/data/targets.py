@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from lmnet_tf.runtime.boxes import extents
 from lmnet_tf.runtime.depth import Floats
 from lmnet_tf.runtime.framing import Pixels, resize
-from lmnet_tf.runtime.instances import extents
 from lmnet_tf.runtime.relief import STRIDE, grid
 
 # The channels, each from 0 to 255. CONTACT is where two objects meet. BOX, HIDDEN and their weights

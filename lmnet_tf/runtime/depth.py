@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.runtime.framing import Size
+from lmnet_tf.runtime.framing import Size, nearest
 
 Floats = NDArray[np.floating[Any]]
 
@@ -43,14 +43,16 @@ class Camera(NamedTuple):
     def rays(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """The points at a depth of 1 m behind these pixels, (..., 3)."""
         across, down = np.subtract(x, self.cx) / self.fx, np.subtract(y, self.cy) / self.fy
-        return np.stack([across, down, np.ones_like(across)], axis=-1)
+        rays = np.ones((*across.shape, 3))
+        rays[..., 0], rays[..., 1] = across, down
+        return rays
 
 
 class Depth:
     """A copy of `values`: integers are millimetres and floats are metres, unless `scale` says."""
 
     def __init__(self, values: NDArray[Any], size: Size, scale: float | None = None) -> None:
-        values = np.array(values)
+        values = np.asarray(values)
         values = values[..., 0] if values.shape == (*size, 1) else values
         if (
             values.ndim != 2
@@ -69,10 +71,11 @@ class Depth:
         if scale is not None and not 0 < scale < np.inf:
             raise LMNetError(f"depth_scale is metres per unit, above 0; got {scale}")
         floating = values.dtype.kind == "f"
-        self.values, self._scale = values, scale or (1 if floating else 0.001)
-        step = max(1, min(size) // 32)
-        sample = self._in_metres(values[::step, ::step])
-        usual = float(np.median(sample[sample > 0])) if sample.any() else 1
+        self.values = values.astype(np.uint16 if values.dtype == np.uint16 else np.float32, "C")
+        self._scale = scale or (1 if floating else 0.001)
+        sample = self.sampled((32, 32))
+        known = np.sort(sample[sample > 0])
+        usual = float(known[len(known) // 2]) if len(known) else 1
         if scale is None and not _NEAREST_METRES <= usual <= _FURTHEST_METRES:
             unit = "floats are taken as metres" if floating else "integers are taken as millimetres"
             raise LMNetError(
@@ -80,16 +83,10 @@ class Depth:
                 "in metres per unit"
             )
 
-    def _in_metres(self, stored: NDArray[Any]) -> NDArray[np.float32]:
-        values = stored.astype(np.float32)
-        known = (values > 0) & (values != _SATURATED) & np.isfinite(values)
-        return np.where(known, values * np.float32(self._scale), np.float32(0))
-
     def sampled(self, size: Size, window: Any = np.s_[:]) -> NDArray[np.float32]:
         """In metres, at the middles of a grid of `size` cells over `window`. Unknown is 0."""
-        part = self.values[window]
-        rows, columns = (
-            ((np.arange(n) + 0.5) * side / n).astype(int)
-            for n, side in zip(size, part.shape, strict=True)
-        )
-        return self._in_metres(part.take(rows, axis=0).take(columns, axis=1))
+        values = nearest(self.values[window], size)
+        metres: NDArray[np.float32] = values * np.float32(self._scale)
+        known = (values > 0) & (values != _SATURATED) & (metres < np.inf)
+        metres[~known] = 0
+        return metres

@@ -16,10 +16,12 @@ from lmnet_tf.runtime.instances import separated
 from lmnet_tf.runtime.objects import Found, SalientObject, find_objects
 from lmnet_tf.runtime.parts import connected
 from lmnet_tf.runtime.regions import Region
+from lmnet_tf.runtime.tracks import Tracks
 
 _GUIDE_SIDE = 2048
 _EDGE_CELLS = 2  # How far a cutout's soft edge reaches beyond the mask, in the network's pixels.
 _FAINTEST_ALPHA = 8
+_STILL_KEPT = 0.9
 MIN_AREA = 0.001
 
 
@@ -34,19 +36,45 @@ class Detection:
     Attributes:
         answer: what the network gave for `region`, (height, width, channels).
         coarse: its first channel, the probabilities.
+        seen: the picture as the network saw it.
         frame: the picture's number in its source.
         seconds: its place in a file, or the Unix time at which it arrived; None for a still.
     """
 
     def __init__(
-        self, picture: Frame, answer: NDArray[np.float32], region: Region | None = None
+        self,
+        picture: Frame,
+        answer: NDArray[np.float32],
+        region: Region | None = None,
+        seen: Pixels | None = None,
     ) -> None:
         self.answer = np.atleast_3d(answer)
         self.picture, self.coarse = picture, np.ascontiguousarray(self.answer[..., 0])
         self.region = region or Region(0, 0, *picture.size[::-1])
         self.frame, self.seconds = picture.index, picture.seconds
         self._size = self.region.height, self.region.width
+        self.seen = seen
+        self._tracks: Tracks | None = None
+        self._steadied: Detection | None = None
+        self._asked = 0.5, MIN_AREA
         self._found: dict[tuple[float, float], Found] = {}
+
+    def follow(self, previous: "Detection | None") -> None:
+        """Makes its objects go on from those last asked of the frame before, if there is one.
+
+        While the picture stands still, they come from a running mean of the answers.
+        """
+        tracks = previous._find(*previous._asked).tracks if previous else Tracks()
+        assert tracks and self.seen is not None
+        self._asked = previous._asked if previous else self._asked
+        if previous is None or previous._size != self._size:
+            self._tracks = Tracks(issued=tracks.issued).seeing(self.seen)
+            return
+        self._tracks = tracks = tracks.seeing(self.seen)
+        if tracks.motion and tracks.motion.still:
+            earlier = (previous._steadied or previous).answer
+            mean = cv2.addWeighted(earlier, _STILL_KEPT, self.answer, 1 - _STILL_KEPT, 0)
+            self._steadied = Detection(self.picture, np.asarray(mean, np.float32), self.region)
 
     @cached_property
     def _finest(self) -> NDArray[np.float32]:
@@ -105,15 +133,17 @@ class Detection:
     def _find(self, threshold: float, min_area: float) -> Found:
         _check_share("threshold", threshold)
         _check_share("min_area", min_area)
+        self._asked = threshold, min_area
         if (threshold, min_area) not in self._found:
             plain = self.picture.alpha is None and self.region.mask is None
-            levels = self.coarse if plain else self.saliency[self.region.window]
+            source = self._steadied or self
+            levels = source.coarse if plain else source.saliency[self.region.window]
             if self.answer.shape[2] == 1:
                 parts = connected(levels, self._size, threshold)
             else:
-                parts = separated(self.answer, levels, self._size, threshold)
+                parts = separated(source.answer, levels, self._size, threshold)
             self._found[threshold, min_area] = find_objects(
-                parts, self.picture, self.region, min_area
+                parts, self.picture, self.region, min_area, self._tracks
             )
         return self._found[threshold, min_area]
 
@@ -136,4 +166,4 @@ class Detection:
             cv2.copyTo(small, (found.parts > 0).view(np.uint8), grown)
             small = nearest(grown, self._size)
         whole = self.region.placed(small, self.picture.size)
-        return cv2.copyTo(whole, self.mask(threshold).view(np.uint8))
+        return cv2.copyTo(whole, (self._steadied or self).mask(threshold).view(np.uint8))

@@ -53,7 +53,8 @@ def draw(
         box = np.s_[
             max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
         ]
-        _tint(rgb[box], (labels[box] == number).view(np.uint8), _TINTS[(number - 1) % len(_TINTS)])
+        other = _TINTS[1 + ((one.id or number) - 2) % (len(_TINTS) - 1)]
+        _tint(rgb[box], (labels[box] == number).view(np.uint8), other if number > 1 else _TINTS[0])
     if objects and objects[0].grasp and camera:
         _fingers(rgb, objects[0], camera, weight)
     for one in objects:

@@ -37,6 +37,7 @@ class Frame:
         alpha: the opacity, (height, width), unless the picture is opaque.
         depth, camera: see `with_depth`.
         index: its number in its source.
+        stamp: of a ROS message, in seconds.
         duration: for how many seconds it is shown, where that is known.
         profile: the ICC profile that describes `rgb`, if any.
         dpi: its resolution in print, across and down, if it has one.
@@ -48,6 +49,7 @@ class Frame:
     camera: Camera | None = None
     index: int = 0
     seconds: float | None = None
+    stamp: float | None = None
     duration: float | None = None
     profile: bytes | None = None
     dpi: tuple[float, float] | None = None

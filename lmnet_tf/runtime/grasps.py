@@ -1,25 +1,23 @@
-"""Works out two-finger grasps from depth. Objects are sampled alike, and fitted all at once."""
+"""Works out two-finger grasps from depth, for all of a frame's objects at once."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lmnet_tf.runtime.depth import Camera, Floats
 from lmnet_tf.runtime.framing import Pixels
+from lmnet_tf.runtime.probes import Places, Probe, Surfaces
+from lmnet_tf.runtime.shapes import Shape
 
-_FEWEST_PIXELS = 12
-_FITTED = np.linspace(0, 1, 128, endpoint=False)  # Which of the pixels around a point are taken.
-_TRACED = np.linspace(0, 1, 96, endpoint=False)  # And which of an outline's.
-# Both are in radii of the largest disc that the object holds.
-_SURFACE_REACH = 0.6
-_FINGER_REACH = 2.2
+_FINGER_REACH = 2.2  # In radii of the largest disc that the object holds.
 _LEAST_SLANT = 0.5
+_MEASURED_SHARE = 0.7  # Of a rim. Above it, the places that have no depth are left out.
 _LEAST_FACING = 0.1
-_LEAST_DROP_METRES = 0.003
+_LEAST_DROP_METRES = 0.002
 
 Vector = tuple[float, float, float]
 
@@ -40,84 +38,41 @@ class Grasp:
     width: float
     angle: float
 
+    def orientation(self, camera: ArrayLike) -> tuple[float, ...]:
+        """A quaternion, x, y, z and w, that turns x along the closing and z into the object."""
+        fx, fy, *_ = Camera.checked(camera)
+        turn, approach = math.radians(self.angle), -_unit(np.array(self.normal))
+        seen = math.cos(turn) / fx, math.sin(turn) / fy, 0
+        closing = _unit(np.cross(np.cross(self.point, seen), approach))
+        # The shortest turn from z to the approach, after a turn about z.
+        x, y, w = _unit(np.array([-approach[1], approach[0], 1 + approach[2]]))
+        across = closing[:2] - approach[:2] * closing[2] / (1 + approach[2])
+        half = math.atan2(across[1], across[0]) / 2
+        cos, sin = math.cos(half), math.sin(half)
+        return tuple(map(float, (x * cos + y * sin, y * cos - x * sin, w * sin, w * cos)))
+
 
 def half_turn(radians: float) -> float:
     """The direction of a line, in degrees in (-90, 90]."""
     return round(90 - (90 - round(math.degrees(radians), 2)) % 180, 2)
 
 
-class Patch(NamedTuple):
-    """An object on a window of a grid, in whose cells `contour` and `inner` are given.
-
-    Attributes:
-        corner: the window's left and top.
-        inside: each cell's distance from the object's edge, and 0 outside it.
-        radius: the largest of those.
-    """
-
-    corner: tuple[int, int]
-    inside: Floats
-    radius: float
-    contour: Pixels
-    inner: tuple[int, int]
-
-    @property
-    def window(self) -> tuple[slice, slice]:
-        (x, y), (height, width) = self.corner, self.inside.shape
-        return np.s_[y : y + height, x : x + width]
-
-
-class _Samples(NamedTuple):
-    """Of one object or, stacked, of several. Places are x and y, from the inner point.
-
-    Sensors fail at edges. So each place on the `outline` has the nearest one that is `known`.
-    """
-
-    around: Pixels
-    depths: Floats
-    reach: Floats
-    outline: Pixels
-    known: Pixels
-    known_depths: Floats
-
-
-def _sample(patch: Patch, depth: Floats) -> _Samples | None:
-    depth = depth[patch.window] * (patch.inside > min(2, patch.radius / 2))
-    unknown = (depth == 0).view(np.uint8)
-    if unknown.size - cv2.countNonZero(unknown) < _FEWEST_PIXELS:
-        return None
-    cells = cv2.findNonZero(depth).reshape(-1, 2)
-    places = cells - np.array(patch.inner, np.float32)
-    distances = np.abs(places.astype(np.float32).view(np.complex64)[:, 0])
-    nearest = np.partition(distances, _FEWEST_PIXELS - 1)[:_FEWEST_PIXELS].tolist()
-    reach = max(_SURFACE_REACH * patch.radius, 3, 1.5 * min(nearest), nearest[-1])  # Past a hole.
-    near = (distances <= reach).nonzero()[0]
-    near = near[(_FITTED * len(near)).astype(int)]
-
-    outline = patch.contour - patch.inner
-    within = (np.hypot(*outline.T) <= _FINGER_REACH / _LEAST_SLANT * patch.radius).nonzero()[0]
-    within = within if len(within) else np.arange(len(outline))
-    within = within[(_TRACED * len(within)).astype(int)]
-    _, labels = cv2.distanceTransformWithLabels(
-        unknown, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    x, y = patch.contour[within].T
-    known = labels[y, x] - 1
-    x, y = cells[known].T
-    means = cv2.blur(depth, (5, 5))[y, x] / cv2.boxFilter(1 - unknown, cv2.CV_32F, (5, 5))[y, x]
-    x, y = cells[near].T
-    return _Samples(
-        places[near], depth[y, x], np.array([reach]), outline[within], places[known], means
-    )
+def _rays(camera: Camera, places: Places) -> Floats:
+    return camera.rays(places.real, places.imag)
 
 
 def _median(values: Floats) -> Floats:
     return np.sort(values)[:, values.shape[1] // 2, None]
 
 
-def _surfaces(samples: _Samples, rays: Floats, camera: Camera) -> tuple[Floats, Floats]:
-    """The points and normals behind `rays`. Inverse depth is fitted: on a plane it is linear."""
-    (x, y), inverse = samples.around.transpose(2, 0, 1) / samples.reach, 1 / samples.depths
+def _fit(samples: Surfaces, inner: Places, camera: Camera) -> tuple[Floats, Floats]:
+    """The points and normals behind `inner`. Inverse depth is fitted: on a plane it is linear."""
+    offsets, rays = (samples.places - inner[:, None]) / samples.reach, _rays(camera, inner)
+    x, y, inverse = (
+        offsets.real,
+        offsets.imag,
+        1 / np.where(samples.enough[:, None], samples.depths, 1),
+    )
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
     stiffness = np.diag([0, 1e-6, 1e-6, 1e-3, 1e-3, 1e-3]) * x.shape[1]
     errors, floor = np.abs(inverse - _median(inverse)), 0.002 * inverse.min(axis=1, keepdims=True)
@@ -172,39 +127,38 @@ def _narrow_way(points: Floats) -> tuple[float, float]:
     return min(along, across), math.radians(degrees + 90 * (across < along))
 
 
-def _fitted(patches: Sequence[Patch], samples: _Samples, camera: Camera) -> list[Grasp]:
-    inner = np.array([(p.corner, p.inner) for p in patches]).sum(axis=1)
-    points, normals = _surfaces(samples, camera.rays(*inner.T), camera)
+def find_grasps(
+    shapes: Sequence[Shape], ids: Pixels, depth: Floats, camera: Camera
+) -> list[Grasp | None]:
+    """None where too little of an object has a depth. `camera` is in the cells of `ids`."""
+    probe = Probe(shapes, ids, depth)
+    surfaces, edges = probe.surfaces(), probe.outlines(_FINGER_REACH / _LEAST_SLANT)
+    points, normals = _fit(surfaces, probe.inner, camera)
     planes, views = _planes(normals), -_unit(points)
-    places = np.stack([samples.outline, samples.known]) + inner[:, None]
+    depths = np.where(edges.depths > 0, edges.depths, points[:, 2:])[..., None]
     outline, known = (
-        camera.rays(places[..., 0], places[..., 1]) * samples.known_depths[..., None]
-        - points[:, None]
+        _rays(camera, np.array([edges.places, edges.inside])) * depths - points[:, None]
     )
     rims = _rims(outline, known, normals, planes, views)
 
     cells = points[:, 2] / math.sqrt(camera.fx * camera.fy)
     slants, distances = np.maximum(_LEAST_SLANT, _dot(normals, views)), np.sqrt(_dot(rims, rims))
-    reaches = _FINGER_REACH * cells / slants * [patch.radius for patch in patches]
+    reaches = _FINGER_REACH * cells / slants * probe.radii
     held = distances <= np.maximum(reaches, 2 * distances.min(axis=1))[:, None]
+    measured = held & (edges.depths > 0)
+    held = np.where(
+        measured.sum(axis=1, keepdims=True) > _MEASURED_SHARE * held.sum(axis=1, keepdims=True),
+        measured,
+        held,
+    )
     millimetres = (1000 * rims).astype(np.float32)
     widths, turns = np.array(
         [_narrow_way(rim[at]) for rim, at in zip(millimetres, held, strict=True)]
     ).T
-    closing = _dot(planes, np.stack([np.cos(turns), np.sin(turns)], axis=1)[:, None])
+    closing = _dot(planes, np.array([np.cos(turns), np.sin(turns)]).T[:, None])
     x, y = ((closing[:, :2] - points[:, :2] / points[:, 2:] * closing[:, 2:]) * camera[:2]).T
-    rows = np.c_[np.c_[points, normals, widths / 1000].round(4), np.arctan2(y, x)].tolist()
-    return [Grasp(tuple(row[:3]), tuple(row[3:6]), row[6], half_turn(row[7])) for row in rows]
-
-
-def find_grasps(patches: Sequence[Patch], depth: Floats, camera: Camera) -> list[Grasp | None]:
-    """None where too little of an object has a depth.
-
-    `depth` is the whole grid's, in metres and 0 where unknown, and `camera` is in its cells.
-    """
-    sampled = {i: one for i, patch in enumerate(patches) if (one := _sample(patch, depth))}
-    if not sampled:
-        return [None] * len(patches)
-    stacked = _Samples(*(np.array(part) for part in zip(*sampled.values(), strict=True)))
-    grasps = iter(_fitted([patches[index] for index in sampled], stacked, camera))
-    return [next(grasps) if index in sampled else None for index in range(len(patches))]
+    rows = np.column_stack([points, normals, widths / 1000]).round(4).tolist()
+    return [
+        Grasp(tuple(row[:3]), tuple(row[3:6]), row[6], half_turn(turn)) if enough else None
+        for row, turn, enough in zip(rows, np.arctan2(y, x).tolist(), surfaces.enough, strict=True)
+    ]

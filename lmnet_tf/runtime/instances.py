@@ -1,107 +1,116 @@
 """Tells objects apart in the answer of a network such as lmnet-pick.
 
 For each cell, the answer's channels are: whether it is object; whether it is on an outline; how far
-left, up, right and down its object reaches, as shares of the picture; and how hidden that object is.
+left, up, right and down its object reaches, as shares of the picture; and how hidden that is.
+
+Outlines cut the mask into pieces. Pieces that vote for one box are joined, and then grow back.
 """
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from lmnet_tf.runtime.framing import Pixels, nearest, resize, shrunk
+from lmnet_tf.runtime.boxes import area, extents, iou
+from lmnet_tf.runtime.depth import Floats
+from lmnet_tf.runtime.framing import Pixels, Size, nearest, resize, shrunk
 from lmnet_tf.runtime.parts import Parts
 
-OBJECT, OUTLINE, REACH, HIDDEN = 0, 1, slice(2, 6), 6
+OBJECT, OUTLINE = 0, 1
 
-_CORE_BELOW = 0.2
-_JUMP = 9
-_ALIKE = 0.6
-_LEAST_CORE = 4
-_GROWTH = 3
-_LEAST_FIT = 0.3
-_LEAST_CONFIDENCE = 0.0
-_SMALL = 40
-_SMALL_ALIKE = 0.3
-
-
-def extents(ids: Pixels, count: int) -> NDArray[np.intp]:
-    """The left, top, right and bottom edges of each id below `count`."""
-    edges = np.zeros((count, 4), np.intp)
-    for axis, places in enumerate(np.ogrid[: ids.shape[0], : ids.shape[1]][::-1]):
-        seen = np.zeros((count, places.size), bool)
-        seen[ids, places] = True
-        edges[:, axis], edges[:, axis + 2] = seen.argmax(1), places.size - seen[:, ::-1].argmax(1)
-    return edges
+_WORKING_SIDE = 320
+_MOST_PIECES = 250
+_CUT_ABOVE = 0.2  # Of the outline's probability.
+_JUMP = 0.8  # A change of votes from cell to cell that cuts too, as a share of their box.
+_THIN_CELLS = 4  # A part of the mask that lies further from every piece is one itself.
+_GROWTH_CELLS = 8
+_SMALL_CELLS = 80
+_ALIKE, _SMALL_ALIKE = 0.5, 0.25  # The IoU of two pieces' votes at which they are joined.
+_LEAST_FIT = 0.35  # The IoU of an object's box with its votes.
+_LEAST_CONFIDENCE = 0.7
+_HANDY_SHARE = 0.004  # Of the picture. Smaller objects are picked later.
+_SQUARE = np.ones((3, 3), np.uint8)
 
 
-def _iou(a, b):
-    sides = (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0)
-    shared, ours, theirs = (
-        s[..., 0] * s[..., 1] for s in (sides, a[..., 2:] - a[..., :2], b[..., 2:] - b[..., :2])
+def _votes(reach: list[Floats]) -> list[Floats]:
+    """The edges of each cell's box, in cells."""
+    height, width = reach[0].shape
+    x, y = np.arange(0.5, width, dtype="f4"), np.arange(0.5, height, dtype="f4")[:, None]
+    return [
+        x - width * reach[0],
+        y - height * reach[1],
+        x + width * reach[2],
+        y + height * reach[3],
+    ]
+
+
+def _pieces(found: Pixels, outline: Floats, votes: list[Floats]) -> tuple[int, Pixels]:
+    left, top, right, bottom = (cv2.morphologyEx(v, cv2.MORPH_GRADIENT, _SQUARE) for v in votes)
+    jump = (left + right) / (votes[2] - votes[0] + 4) + (top + bottom) / (votes[3] - votes[1] + 4)
+    inner = (found & (outline < _CUT_ABOVE) & (jump < _JUMP)).view(np.uint8)
+    thin = found & (cv2.dilate(inner, _SQUARE, iterations=_THIN_CELLS) == 0)
+    return cv2.connectedComponents(inner | thin, connectivity=4)
+
+
+def _joined(boxes: Floats, areas: Pixels) -> Pixels:
+    """Each piece's object, from 1. The largest pieces lead; past the most, the smallest get 0."""
+    order = np.argsort(-areas, kind="stable")[: min(np.count_nonzero(areas), _MOST_PIECES)]
+    alike = iou(boxes[order, None], boxes[order])
+    alike *= alike > np.where(areas[order] > _SMALL_CELLS, _ALIKE, _SMALL_ALIKE)[:, None]
+    leaders: list[int] = []
+    objects = np.zeros(len(areas), np.uint8)
+    for rank, (piece, row) in enumerate(zip(order.tolist(), alike.tolist(), strict=True)):
+        leader = max(leaders, key=row.__getitem__, default=rank)
+        if leader == rank or not row[leader]:
+            leaders.append(leader := rank)
+        objects[piece] = leaders.index(leader) + 1
+    return objects
+
+
+def _grown(seeds: Pixels) -> Pixels:
+    """Each cell takes the number of the nearest seed, unless that is far."""
+    distances, places = cv2.distanceTransformWithLabels(
+        (seeds == 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return shared / (ours + theirs - shared + 1e-9)
+    numbers = np.append(np.uint8(0), seeds[seeds > 0])
+    return numbers.take(places, mode="clip") * (distances <= _GROWTH_CELLS)
 
 
-def _nearest(cores):
-    inner = cores > 0
-    d, near = cv2.distanceTransformWithLabels(
-        (~inner).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+def separated(answer: Floats, levels: Floats, size: Size, threshold: float) -> Parts:
+    """The parts of a region of `size` pixels. `levels` is the saliency that counts."""
+    channels: Sequence[Pixels] = cv2.split(answer)
+    _, outline, *reach, hidden = channels
+    saliency, votes = resize(levels, outline.shape), _votes(reach)
+    found = saliency > threshold
+    count, pieces = _pieces(found, outline, votes)
+
+    cells = np.flatnonzero(pieces > 0)
+    owners = pieces.take(cells).astype(np.intp)
+    areas = np.bincount(owners, minlength=count)
+    sums = np.array(
+        [np.bincount(owners, x.take(cells), count) for x in (*votes, hidden, saliency)]
+    ).T
+    objects = _joined(sums[:, :4] / np.maximum(areas, 1)[:, None], areas)
+    members = objects == np.arange(int(objects.max()) + 1)[:, None]
+    means = members @ sums / np.maximum(members @ areas, 1)[:, None]
+    voted, hiding, confidence = means[:, :4], means[:, 4], means[:, 5]
+
+    ids = _grown(objects.take(pieces))
+    boxes = extents(ids * found, len(means))
+    fit = iou(boxes, voted)
+    kept = (fit >= _LEAST_FIT) & (
+        confidence >= threshold + (1 - threshold) * (2 * _LEAST_CONFIDENCE - 1)
     )
-    return d, np.append(0, cores[inner]).astype(np.int32).take(near, mode="clip")
+    kept[0] = False
+    if not kept[1:].all():
+        ids = _grown((objects * kept[objects]).take(pieces))
+        boxes = extents(ids * found, len(means))
 
-
-def separated(answer, levels, size, threshold):
-    h, w = answer.shape[:2]
-    obj, outline, l, t, r, b, hidden = cv2.split(answer)
-    x, y = np.arange(w, dtype="f4") + 0.5, np.arange(h, dtype="f4")[:, None] + 0.5
-    votes = [x - l * w, y - t * h, x + r * w, y + b * h]
-    k = np.ones((3, 3), np.uint8)
-    g = [cv2.morphologyEx(v, cv2.MORPH_GRADIENT, k) for v in votes]
-    jump = (g[0] + g[2]) / (votes[2] - votes[0] + 4) + (g[1] + g[3]) / (votes[3] - votes[1] + 4)
-    found = obj > threshold
-    inner = found & (outline < _CORE_BELOW) & (jump < _JUMP)
-    n, cores, stats, _ = cv2.connectedComponentsWithStats(inner.view(np.uint8), connectivity=4)
-    cores *= (stats[:, 4] >= _LEAST_CORE)[cores]
-    d, _ = _nearest(cores)
-    m, extra = cv2.connectedComponents(
-        (found & (d > _GROWTH) & (outline < _EXTRA)).view(np.uint8), connectivity=4
-    )
-    cores = np.where(extra > 0, extra + n - 1, cores)
-    n += m - 1
-    at = np.flatnonzero(cores)
-    own = cores.take(at)
-    areas = np.bincount(own, minlength=n)
-    sums = np.array([np.bincount(own, v.take(at), n) for v in (*votes, hidden, obj)]).T
-    boxes = sums[:, :4] / np.maximum(areas, 1)[:, None]
-    iou = _iou(boxes[:, None], boxes)
-    leaders, to = [], np.zeros(n, np.int32)
-    for i in np.argsort(-areas)[: np.count_nonzero(areas)].tolist():
-        best = int(iou[i, leaders].argmax()) if leaders else -1
-        if leaders and iou[i, leaders[best]] > (_ALIKE if areas[i] > _SMALL else _SMALL_ALIKE):
-            to[i] = best + 1
-        else:
-            leaders.append(i)
-            to[i] = len(leaders)
-    c = len(leaders) + 1
-    means = (
-        np.array([np.bincount(to, s, c) for s in sums.T]).T
-        / np.maximum(np.bincount(to, areas, c), 1)[:, None]
-    )
-    cores = to[cores]
-    for _ in range(2):
-        d, ids = _nearest(cores)
-        ids *= d <= _REACH
-        ext = extents(ids * found, c)
-        fit = _iou(ext, means[:, :4])
-        bad = (fit < _LEAST_FIT) | (means[:, 5] < _LEAST_CONFIDENCE)
-        bad[0] = False
-        cores = cores * ~bad[cores]
-    grid = shrunk(size, 320)
-    sal = resize(levels, grid)
-    bounds = (extents(ids, c) * np.tile(np.divide(grid, (h, w))[::-1], 2)).round().astype(int)
-    big = nearest(ids.astype(np.uint8), grid)
-    return Parts(big * (sal > threshold), sal, bounds, fit * (1 - means[:, 4]), True)
-
-
-_EXTRA = 1.1
-_REACH = 8
+    grid = shrunk(size, _WORKING_SIDE)
+    fine, scale = resize(levels, grid), np.divide(grid, ids.shape)[[1, 0, 1, 0]]
+    bounds = np.rint((boxes + np.array([-1, -1, 1, 1])) * scale).clip(0, (*grid[::-1], *grid[::-1]))
+    whole = (boxes[:, :2] > 0).all(axis=1) & (boxes[:, 2:] < ids.shape[::-1]).all(axis=1)
+    handy = np.minimum(area(boxes) / (_HANDY_SHARE * ids.size), 1)
+    merits = fit * (1 - hiding) * handy * np.where(whole, 1, 0.7)
+    parts = cv2.copyTo(nearest(ids, grid), (fine > threshold).view(np.uint8))
+    return Parts(parts, fine, bounds.astype(int) * kept[:, None], merits, by_nearness=True)

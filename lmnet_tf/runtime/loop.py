@@ -35,12 +35,12 @@ def detect(network: Network, picture: Frame, region: ArrayLike | None = None) ->
     )
     inputs = inputs_of(picture, framing, network.separates, checked)
     size = (checked.height, checked.width) if checked else picture.size
-    answer = framing.crop(network(*inputs), size)
+    answer, seen = framing.crop(network(*inputs), size), framing.crop(inputs[0], size)
     if picture.alpha is not None and not network.separates:
         alpha = picture.alpha[checked.window] if checked else picture.alpha
         if alpha.min() < 255:
-            answer = with_shapes(answer[..., 0], framing.crop(inputs[0], size), alpha)
-    return Detection(picture, answer, checked)
+            answer = with_shapes(answer[..., 0], seen, alpha)
+    return Detection(picture, answer, checked, seen)
 
 
 def check_smoothing(share: float) -> None:
@@ -53,14 +53,25 @@ def smoothed(found: Detection, previous: Detection | None, share: float) -> Dete
     if not share or previous is None or previous.picture.size != found.picture.size:
         return found
     answer = found.answer + np.float32(share) * (previous.answer - found.answer)
-    return Detection(found.picture, answer, found.region)
+    return Detection(found.picture, answer, found.region, found.seen)
 
 
 def detections(
-    network: Network, frames: Iterable[Frame], region: ArrayLike | None, smooth: float, workers: int
+    network: Network,
+    frames: Iterable[Frame],
+    region: ArrayLike | None,
+    smooth: float,
+    workers: int,
+    following: bool = True,
 ) -> Generator[Detection, None, None]:
-    """One for each frame, in order. Several workers read ahead, which delays a live source."""
+    """One for each frame, in order. Several workers read ahead, which delays a live source.
+
+    Without `following`, objects have no ids, and are worked out only where they are asked for.
+    """
     found = None
     with closing(ordered_map(partial(detect, network, region=region), frames, workers)) as seen:
         for latest in seen:
-            yield (found := smoothed(latest, found, smooth))
+            previous, found = found, smoothed(latest, found, smooth)
+            if following:
+                found.follow(previous)
+            yield found

@@ -61,7 +61,9 @@ def benchmark(network: Network, picture: Frame, runs: int) -> dict[str, Any]:
     framing, marks = network.framing, []
     for _ in range(_WARM_UP + runs):
         start = time.perf_counter()
-        copy = Frame(picture.rgb).with_depth(picture.depth.values if picture.depth else None, picture.camera)
+        copy = Frame(picture.rgb).with_depth(
+            picture.depth.values if picture.depth else None, picture.camera
+        )
         inputs = inputs_of(copy, framing, network.separates)
         after_framing = time.perf_counter()
         output = network(*inputs)

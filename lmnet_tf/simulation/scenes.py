@@ -79,14 +79,34 @@ def _viewpoint(random: Generator, place: Place, bulky: bool) -> mujoco.MjvCamera
     return camera
 
 
-def views(random: Generator, stock: Stock, size: Size, count: int, bulky: bool) -> Iterator[View]:
-    """Of one new scene."""
-    shop = Workshop(random, stock, bulky)
+def _scene(shop: Workshop, size: Size) -> tuple[Place, mujoco.MjModel, mujoco.MjData]:
     place = add_place(shop)
     _fill(shop, place)
     _add_light(shop)
-    model, data = _settled(shop, size)
+    return place, *_settled(shop, size)
+
+
+def views(random: Generator, stock: Stock, size: Size, count: int, bulky: bool) -> Iterator[View]:
+    """Of one new scene."""
+    place, model, data = _scene(Workshop(random, stock, bulky), size)
     with closing(Renderer(model, data, size)) as renderer:
         for _ in range(count):
             view = renderer.view(_viewpoint(random, place, bulky), shadows=random.random() < 0.5)
             yield finished(view, random, stock.photos)
+
+
+def clearing(random: Generator, stock: Stock, size: Size) -> Iterator[View]:
+    """Of one new scene from one place, as its highest object is taken away each time."""
+    place, model, data = _scene(Workshop(random, stock, bulky=False), size)
+    camera, look = _viewpoint(random, place, bulky=False), random.integers(2**32)
+    places = data.qpos.reshape(-1, 7)[:, :3]
+    with closing(Renderer(model, data, size)) as renderer:
+        for taken in range(model.njnt + 1):
+            yield finished(renderer.view(camera, True), np.random.default_rng(look), stock.photos)
+            if taken < model.njnt:
+                places[np.where(places[:, 1] < 5, places[:, 2], -9).argmax()] = (
+                    10 + taken,
+                    10,
+                    -0.5,
+                )  # Out of the room.
+                mujoco.mj_step(model, data, _SETTLING_STEPS)
