@@ -91,6 +91,7 @@ def run(
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its pool only slows the start.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # File names need not be UTF-8.
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     warnings.filterwarnings("ignore", module="PIL")
     warnings.filterwarnings("ignore", "ai-edge-litert support for Python")
     try:

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.extras import start_tensorflow
+from lmnet_tf.media.calibration import calibration
 from lmnet_tf.media.depth import read_depth
 from lmnet_tf.media.pictures import FilePath, Still, as_frame
+from lmnet_tf.media.ros.bags import Choices
 from lmnet_tf.media.sources import Source, frames_of
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.detection import Detection
@@ -54,7 +56,7 @@ class Detector:
         self,
         picture: Still,
         depth: NDArray[Any] | FilePath | None = None,
-        camera: ArrayLike | None = None,
+        camera: ArrayLike | FilePath | None = None,
         region: ArrayLike | None = None,
         depth_scale: float | None = None,
     ) -> Detection:
@@ -64,30 +66,45 @@ class Detector:
             picture: a path, a PIL image, a Frame, or an RGB uint8 array shaped (height, width, 3).
             depth: aligned to the picture, as an array or a file. Integers are millimetres and
                 floats are metres; 0, NaN, infinity and 65535 mean unknown.
-            camera: fx, fy, cx and cy in pixels, or their 3x3 matrix. With depth, it gives grasps.
+            camera: fx, fy, cx and cy in pixels, their 3x3 matrix, or ROS's calibration YAML. With
+                depth, it gives grasps.
             region: where to look, as x, y, width and height, or as a mask.
             depth_scale: metres per unit of depth, if those are other units.
         """
         values = read_depth(Path(depth)) if isinstance(depth, str | os.PathLike) else depth
-        frame = as_frame(picture).with_depth(values, camera, depth_scale)
-        return detect(self.network, frame, region)
+        frame = as_frame(picture)
+        lens = None if camera is None else calibration(camera).fitting(frame.size)
+        return detect(self.network, frame.with_depth(values, lens, depth_scale), region)
 
     def stream(
-        self, source: Source, smooth: float = 0, region: ArrayLike | None = None
+        self,
+        source: Source,
+        smooth: float = 0,
+        region: ArrayLike | None = None,
+        *,
+        topic: str = "",
+        depth_topic: str = "",
+        camera: ArrayLike | FilePath | None = None,
+        depth_scale: float | None = None,
     ) -> Generator[Detection, None, None]:
-        """A detection for each frame, read only when it is asked for.
+        """A detection for each frame, read only when it is asked for. Objects keep their ids.
 
         Args:
-            source: a video, a folder, a camera's number or device, a stream's address, or an
+            source: a video, a bag, a folder, a camera, a stream's address, or an
                 iterable of what a call takes. A camera or stream gives its newest frame, and
                 raises LMNetError when it drops.
             smooth: the share of the previous frame's map to keep.
             region: as for a call.
+            topic, depth_topic: a bag's, where it has several; "none" for no depth.
+            camera, depth_scale: as for a call, for a bag's depth.
         """
+        choices = Choices(
+            topic, depth_topic, None if camera is None else calibration(camera), depth_scale
+        )
         check_smoothing(smooth)
 
         def seen() -> Generator[Detection, None, None]:
-            with closing(frames_of(source)) as frames:
+            with closing(frames_of(source, choices)) as frames:
                 yield from detections(self.network, frames, region, smooth, workers=1)
 
         return seen()

@@ -37,9 +37,7 @@ flags.DEFINE_string("masks", None, "Folder of their masks, matched by name.", fl
 flags.DEFINE_string("labels", None, LABELS_HELP, flag_values=FLAGS)
 flags.DEFINE_string("depth", None, DEPTH_HELP, flag_values=FLAGS)
 flags.DEFINE_float("depth_scale", None, DEPTH_SCALE_HELP, flag_values=FLAGS)
-flags.DEFINE_string(
-    "camera", None, "fx,fy,cx,cy, as for predict. No score depends on it.", flag_values=FLAGS
-)
+flags.DEFINE_string("camera", None, "As for predict. No score depends on it.", flag_values=FLAGS)
 flags.DEFINE_multi_string("model", [], cli.MODEL_HELP, flag_values=FLAGS)
 flags.DEFINE_multi_string(
     "maps",
@@ -120,9 +118,9 @@ def _evaluate(_: list[str]) -> None:
     if FLAGS.depth and not FLAGS.images:
         raise LMNetError("--depth goes with --images")
     if FLAGS.camera:
-        from lmnet_tf.runtime.depth import Camera
+        from lmnet_tf.media.calibration import calibration
 
-        Camera.checked(FLAGS.camera.split(","))
+        calibration(FLAGS.camera)
     if FLAGS.report:
         require("matplotlib", "--report")
     from lmnet_tf.scoring.evaluation import evaluate, saved_maps

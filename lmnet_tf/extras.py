@@ -10,12 +10,12 @@ from importlib.util import find_spec
 from lmnet_tf.errors import LMNetError
 
 
-def require(module: str, job: str) -> None:
-    """Refuses `job` if `module`, a part of the train extra, is not installed."""
+def require(module: str, job: str, extra: str = "train") -> None:
+    """Refuses `job` if `module`, a part of that extra, is not installed."""
     if find_spec(module) is None:
+        version = " (Python 3.11 or later)" if extra == "train" else ""
         raise LMNetError(
-            f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[train]" '
-            "(Python 3.11 or later)"
+            f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[{extra}]"{version}'
         )
 
 

@@ -1,4 +1,4 @@
-"""Finds salient objects in pictures, folders, videos, cameras (0, /dev/video0) and streams (rtsp://...).
+"""Finds salient objects in pictures, folders, videos, ROS bags, cameras (0) and streams (rtsp://...).
 
 python -m lmnet_tf.predict INPUT... --out=DIR [--model=M] [--write=map,mask,cutout,overlay,objects]
 """
@@ -44,7 +44,11 @@ flags.DEFINE_float(
     "Metres per unit. Default: integers are millimetres, floats are metres.",
     flag_values=FLAGS,
 )
-flags.DEFINE_string("camera", "", "fx,fy,cx,cy in pixels, for grasps.", flag_values=FLAGS)
+flags.DEFINE_string(
+    "camera", "", "For grasps: fx,fy,cx,cy in pixels, or ROS's calibration YAML.", flag_values=FLAGS
+)
+flags.DEFINE_string("topic", "", "A bag's colour topic, where it has several.", flag_values=FLAGS)
+flags.DEFINE_string("depth_topic", "", "A bag's aligned depth topic, or none.", flag_values=FLAGS)
 flags.DEFINE_boolean(
     "overwrite", False, "Also replace files in --out that are not our results.", flag_values=FLAGS
 )
@@ -60,7 +64,9 @@ def _predict(sources: list[str]) -> None:
     from lmnet_tf.batch.predicting import Batch
     from lmnet_tf.batch.scenes import Scenes
     from lmnet_tf.detector import Detector
+    from lmnet_tf.media.calibration import calibration
     from lmnet_tf.media.marks import KINDS
+    from lmnet_tf.media.ros.bags import Choices
 
     folder = None if FLAGS.out == "-" else Path(FLAGS.out)
     known = [*KINDS, "objects", "coco"] if folder else ["objects"]
@@ -78,11 +84,12 @@ def _predict(sources: list[str]) -> None:
 
     # Many frames go fastest one to a core; a single or live one goes fastest on all cores.
     threads = FLAGS.threads or default_threads()
-    workers = threads if len(jobs) > 1 or jobs[0].medium == "video" else 1
+    workers = threads if len(jobs) > 1 or jobs[0].medium in ("video", "bag") else 1
     with muted():
         detector = Detector(FLAGS.model, threads // workers, copies=workers)
-    separates = detector.network.separates
-    scenes = Scenes(jobs, FLAGS.depth, FLAGS.depth_scale, FLAGS.camera, FLAGS.region, separates)
+    camera = calibration(FLAGS.camera) if FLAGS.camera else None
+    choices = Choices(FLAGS.topic, FLAGS.depth_topic, camera, FLAGS.depth_scale)
+    scenes = Scenes(jobs, FLAGS.depth, FLAGS.region, choices, detector.network.separates)
     output = Output(
         folder,
         images,

@@ -27,7 +27,7 @@ def imports(path):
 
 def test_imports_point_one_way():
     for part, allowed in MAY_IMPORT.items():
-        for path in (PACKAGE / part).glob("*.py"):
+        for path in (PACKAGE / part).rglob("*.py"):
             for name in imports(path):
                 assert name[0] != "absl", path
                 assert name[0] != "tensorflow" or part in ("data", "training", "deploy"), path

@@ -83,7 +83,11 @@ def plan(sources: Sequence[str]) -> tuple[list[Job], list[str]]:
         found, refused = media_files(source)
         problems += refused
         for path, medium in found:
-            below = PurePath(path.name) if path == source else path.relative_to(source)
+            below = (
+                PurePath(os.path.basename(os.path.abspath(path)))
+                if path == source
+                else path.relative_to(source)
+            )
             files.setdefault(os.path.abspath(path), (path, below, medium))
     names = _names([below for _, below, _ in files.values()])
     jobs = zip(files.values(), names, strict=True)

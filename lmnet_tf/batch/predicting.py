@@ -20,6 +20,7 @@ from lmnet_tf.batch.writers import objects_record, video_writer, write_pictures
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.media.live import live_frames
 from lmnet_tf.media.pictures import read_picture
+from lmnet_tf.media.sources import moving_frames
 from lmnet_tf.parallel import Result, ordered_map
 from lmnet_tf.progress import progress
 from lmnet_tf.runtime.loop import detect, detections
@@ -70,13 +71,11 @@ class Batch:
                 job = stack.enter_context(named_live(job, output.folder))
                 frames, count = live_frames(job.source), 0
             else:
-                from lmnet_tf.media.video import Video
-
-                video = Video(Path(job.source))
-                frames, count = video.frames(), video.count
+                frames, count = moving_frames(Path(job.source), job.medium, self.scenes.choices)
             stack.enter_context(closing(frames))
+            following = output.objects or "overlay" in output.images
             seen = detections(
-                self.network, frames, self.scenes.region, output.smoothing, self.workers
+                self.network, frames, self.scenes.region, output.smoothing, self.workers, following
             )
             stack.enter_context(closing(seen))
             record = stack.enter_context(video_writer(job, output))

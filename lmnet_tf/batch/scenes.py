@@ -10,7 +10,7 @@ from lmnet_tf.errors import LMNetError
 from lmnet_tf.files import by_name
 from lmnet_tf.media.depth import DEPTH_SUFFIXES, read_depth
 from lmnet_tf.media.masks import OBJECT_ABOVE, read_mask
-from lmnet_tf.runtime.depth import Camera
+from lmnet_tf.media.ros.bags import Choices
 from lmnet_tf.runtime.frame import Frame
 
 
@@ -34,22 +34,17 @@ class Scenes:
     """
 
     def __init__(
-        self,
-        jobs: Sequence[Job],
-        depth: str,
-        scale: float | None,
-        camera: str,
-        region: str,
-        separates: bool,
+        self, jobs: Sequence[Job], depth: str, region: str, choices: Choices, separates: bool
     ) -> None:
-        if bool(depth) != bool(camera) and not (depth and separates):
+        media = {job.medium for job in jobs}
+        if depth and media != {"picture"}:
+            raise LMNetError("--depth goes with pictures; a bag's depth is its --depth_topic")
+        if (choices.topic or choices.depth_topic) and "bag" not in media:
+            raise LMNetError("--topic and --depth_topic go with a bag")
+        if (not depth and "bag" not in media) if choices.camera else (depth and not separates):
             raise LMNetError("grasps need both --depth and --camera=fx,fy,cx,cy")
-        if depth and any(job.medium != "picture" for job in jobs):
-            raise LMNetError("--depth goes with pictures; give videos and cameras without it")
-        self.region = _region(region) if region else None
-        self._camera = Camera.checked(camera.split(",")) if camera else None
-        self._folder, self._scale = Path(depth), scale
-        self._with_depth = bool(depth)
+        self.region, self.choices = _region(region) if region else None, choices
+        self._folder, self._with_depth = Path(depth), bool(depth)
         if depth and len(jobs) == 1 and self._folder.is_file():
             self._depths = {jobs[0].stem: [self._folder]}
         else:
@@ -66,4 +61,5 @@ class Scenes:
             raise LMNetError(
                 f"needs one depth file of its name in {self._folder}, not {len(paths)}"
             )
-        return picture.with_depth(read_depth(paths[0]), self._camera, self._scale)
+        camera = self.choices.camera.fitting(picture.size) if self.choices.camera else None
+        return picture.with_depth(read_depth(paths[0]), camera, self.choices.depth_scale)

@@ -34,11 +34,10 @@ def objects_record(found: Detection, job: Job, output: Output) -> Record:
     record: Record = {"recording": job.name} if job.medium == "live" else {}
     if found.seconds is not None:
         record |= {"frame": found.frame, "seconds": round(found.seconds, 4)}
+    if found.picture.stamp is not None:
+        record["stamp"] = round(found.picture.stamp, 6)
     height, width = found.picture.size
-    objects = [
-        vars(one) | {"grasp": one.grasp and vars(one.grasp)}
-        for one in found.objects(output.threshold, output.min_area)
-    ]
+    objects = [one.as_dict() for one in found.objects(output.threshold, output.min_area)]
     return {**record, "source": job.label, "width": width, "height": height, "objects": objects}
 
 

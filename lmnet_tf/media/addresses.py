@@ -16,12 +16,19 @@ def is_camera(source: str) -> bool:
     return source.startswith("/dev/v") or (source.isdecimal() and not os.path.exists(source))
 
 
+def is_pipeline(source: str) -> bool:
+    """Whether `source` describes a GStreamer pipeline."""
+    return " ! " in source and not os.path.exists(source)
+
+
 def is_live(source: str) -> bool:
-    return is_address(source) or is_camera(source)
+    return is_address(source) or is_camera(source) or is_pipeline(source)
 
 
 def label(source: str) -> str:
     """The source as it may be shown: of an address, no more than scheme, host and port."""
+    if is_pipeline(source):  # Its properties can hold passwords.
+        return " ".join([*re.findall(r"^\s*(\w+) ", source), "pipeline"])
     if not is_address(source):
         return source
     scheme = _SCHEME.match(source)

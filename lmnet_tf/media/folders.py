@@ -1,4 +1,4 @@
-"""Finds the pictures and videos in a folder. Whatever looks like one is listed."""
+"""Finds the pictures, videos and bags in a folder. Whatever looks like one is listed."""
 
 import re
 from pathlib import Path
@@ -9,16 +9,17 @@ from lmnet_tf.files import walk
 from lmnet_tf.media.marks import is_result
 from lmnet_tf.media.pictures import SUFFIXES, check_regular, decoding, is_heif, open_image
 
-Medium = Literal["picture", "video"]
+Medium = Literal["picture", "video", "bag"]
 
 _VIDEO_SUFFIXES = frozenset(
     """.mp4 .m4v .mov .qt .avi .mkv .webm .mpg .mpeg .m2v .vob .mts .m2ts .wmv .asf .3gp .3g2 .flv
     .f4v .ogv .mxf .dv .y4m .ivf .nut .h264 .264 .h265 .265 .hevc .mjpeg .mjpg""".split()
 )
+_BAG_SUFFIXES = frozenset((".bag", ".mcap", ".db3"))
 # Some of the cameras' raw formats would pass for a TIFF of their thumbnail.
 _UNREAD_SUFFIXES = frozenset(
     """.dng .cr2 .cr3 .nef .arw .orf .rw2 .raf .pef .srw .raw .yuv .jxl .jp2 .j2k .exr .hdr .pfm
-    .tga .pcx .qoi .dds .ico .psd .xcf .svg .dcm .bag .mcap .db3""".split()
+    .tga .pcx .qoi .dds .ico .psd .xcf .svg .dcm""".split()
 )
 
 
@@ -42,13 +43,25 @@ def _by_content(path: Path) -> Medium | None:
 
 def medium(path: Path) -> Medium | None:
     """What a file looks like: by its suffix, or else by its content. Unread formats are refused."""
-    suffix = path.suffix.lower()
+    suffix = Path(path.name.removesuffix(".zstd")).suffix.lower()
     if suffix in _UNREAD_SUFFIXES:
         raise LMNetError(f"{path}: {suffix} files are not read; save it as JPEG, PNG, TIFF or MP4")
+    if suffix in _BAG_SUFFIXES:
+        return "bag"
     if suffix in SUFFIXES or suffix in _VIDEO_SUFFIXES:
         return "picture" if suffix in SUFFIXES else "video"
     with decoding(path):
         return _by_content(path) if path.is_file() else None
+
+
+def _whole_bags(found: list[tuple[Path, Medium]]) -> list[tuple[Path, Medium]]:
+    """A ROS 2 bag is a folder, with its files listed in metadata.yaml."""
+
+    def whole(path: Path, kind: Medium) -> Path:
+        part = kind == "bag" and path.suffix.lower() != ".bag"
+        return path.parent if part and (path.parent / "metadata.yaml").is_file() else path
+
+    return list(dict.fromkeys((whole(path, kind), kind) for path, kind in found))
 
 
 def _by_number(path: Path) -> list[int | str]:
@@ -78,5 +91,5 @@ def media_files(source: Path) -> tuple[list[tuple[Path, Medium]], list[str]]:
             problems.append(str(error))
     problems += [f"{error.filename}: cannot be listed ({error.strerror})" for error in unlisted]
     if not found and not problems:
-        problems.append(f"{source}: holds no pictures or videos; check the path")
-    return found, problems
+        problems.append(f"{source}: holds no pictures, videos or bags; check the path")
+    return _whole_bags(found) if is_folder else found, problems

@@ -3,27 +3,13 @@
 import atexit
 import threading
 import time
-from collections.abc import Generator
 from contextlib import closing
 
-import cv2
-
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.media.addresses import is_camera, label
+from lmnet_tf.media import cameras
+from lmnet_tf.media.addresses import is_camera, is_pipeline, label
+from lmnet_tf.media.cameras import Frames
 from lmnet_tf.runtime.frame import Frame
-
-Frames = Generator[Frame, None, None]
-
-
-def _camera(source: str) -> Frames:
-    capture = cv2.VideoCapture(int(source) if source.isdecimal() else source)
-    try:
-        if not capture.isOpened():
-            raise LMNetError(f"{source}: cannot be opened; check that it is connected and free")
-        while (read := capture.read())[0]:
-            yield Frame(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB), copy=False)
-    finally:
-        capture.release()
 
 
 def _stamped(frames: Frames, source: str) -> Frames:
@@ -76,9 +62,14 @@ def _newest(frames: Frames) -> Frames:
 
 def live_frames(source: str) -> Frames:
     """An address that names its length is a file, and gives every frame."""
-    if is_camera(source):
-        yield from _newest(_stamped(_camera(source), source))
-        return
+    for applies, camera in (
+        (is_pipeline(source), cameras.pipeline),
+        (is_camera(source), cameras.numbered_camera),
+        (source.startswith(cameras.PICAMERA), cameras.picamera),
+    ):
+        if applies:
+            yield from _newest(_stamped(camera(source), source))
+            return
     from lmnet_tf.media.video import Video
 
     video = Video(source)
