@@ -10,6 +10,8 @@ FRAMES ?= 30000
 
 VENV ?= .venv
 ARM_ROOT ?= build/arm
+ROS_ENV ?= build/ros
+ANDROID_OUT ?= build/android
 # The extra that training installs: with CUDA's libraries where there is an NVIDIA GPU.
 EXTRA ?= $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep ^GPU),cuda,train)
 # Every install here takes the tested versions.
@@ -18,7 +20,7 @@ export PIP_CONSTRAINT := constraints.txt
 PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 
-.PHONY: demo install test test-arm lint train-msrab train-msrab-cpu train-lmnet train-edge \
+.PHONY: demo install test test-arm test-ros android test-android lint train-msrab train-msrab-cpu train-lmnet train-edge \
 	train-pick train-gma scores scores-pick scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
 
 demo: $(VENV)/.small
@@ -34,6 +36,16 @@ test: $(VENV)/.dev
 test-arm: $(VENV)/.dev
 	tests/arm-root "$(ARM_ROOT)" "$(PY)"
 	ARM_ROOT="$(ARM_ROOT)" $(PY) -m pytest -m arm
+
+test-ros: $(VENV)/.dev
+	tests/ros-env "$(ROS_ENV)" "$(PY)"
+	ROS_ENV="$(ROS_ENV)" $(PY) -m pytest -m ros
+
+android:
+	platforms/android/build-apk "$(ANDROID_OUT)"
+
+test-android: android $(VENV)/.dev
+	ANDROID_OUT="$(ANDROID_OUT)" $(PY) -m pytest -m android
 
 lint: $(VENV)/.dev
 	$(PY) -m ruff check
@@ -94,7 +106,7 @@ reproduce: $(VENV)/.$(EXTRA)
 # Takes the newest versions that setup.py allows. Needs uv; run .ci/run before you commit them.
 # uv overlooks that backports.strenum 1.3, which LiteRT asks for, is for Python 3.10 alone.
 constraints:
-	printf '%s\n' setuptools . '.[cuda,heic,dev]; python_version >= "3.11"' \
+	printf '%s\n' setuptools '.[bags]' '.[cuda,heic,dev]; python_version >= "3.11"' \
 		'backports.strenum<1.3; python_version >= "3.11"' | uv pip compile - \
 		--quiet --upgrade --universal --python-version=3.10 --no-annotate --no-emit-package=lmnet-tf \
 		--custom-compile-command="make constraints" --output-file=constraints.txt
@@ -112,6 +124,6 @@ $(VENV)/.$(EXTRA): setup.py constraints.txt | $(PY)
 
 # The two references that the tests compare with pin other builds of OpenCV and NumPy.
 $(VENV)/.dev: setup.py constraints.txt | $(PY)
-	$(PY) -m pip install --quiet -e ".[train,heic,dev]"
+	$(PY) -m pip install --quiet -e ".[train,bags,heic,dev]"
 	$(PY) -m pip install --quiet --no-deps mediapipe==1.5.0 pysodmetrics==1.6.2
 	touch $@

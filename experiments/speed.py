@@ -74,7 +74,9 @@ def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
 
     def to_result(detector: Detector) -> object:
         if detector.network.separates:
-            return detector(crowd.rgb, crowd.depth.values if crowd.depth else None, crowd.camera).objects()
+            return detector(
+                crowd.rgb, crowd.depth.values if crowd.depth else None, crowd.camera
+            ).objects()
         return detector(rgb).saliency
 
     peer, edge, full_hd = (
