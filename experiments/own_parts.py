@@ -42,7 +42,7 @@ def _own_parts(_: list[str]) -> None:
         runs.command("train", store, *simulated("training", 2000, 10), "--epochs=4", f"--run={run}")
         seconds, scoring = time.monotonic() - began, simulated("scoring", 300, 11)
         scores = {}
-        for way, given in (("with depth", scoring), ("without", scoring[:2])):
+        for way, given in (("with depth", scoring), ("without depth", scoring[:2])):
             models, out = f"--model=lmnet-pick,{run}", scratch / "scores.json"
             runs.command("evaluate", store, *given, models, f"--json={out}")
             records = json.loads(out.read_text())["results"]

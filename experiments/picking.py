@@ -41,7 +41,7 @@ def _without_depth(scenes: Sequence[Scene]) -> list[Scene]:
 
 
 def _both_ways(scenes: Sequence[Scene]) -> dict[str, Sequence[Scene]]:
-    return {"with depth": scenes, "without": _without_depth(scenes)}
+    return {"with depth": scenes, "without depth": _without_depth(scenes)}
 
 
 def _score(detector: Detector, scenes: Sequence[Scene]) -> dict[str, float]:
@@ -82,7 +82,7 @@ def _in_the_empty_tote(detector: Detector, folder: Path) -> dict[str, int]:
     return {
         f"{view}, {way}": len(detector(picture, values, region=region).objects())
         for view, region in (("whole", None), ("filling the frame", _FILLED_BY_THE_TOTE))
-        for way, values in (("with depth", depth), ("without", None))
+        for way, values in (("with depth", depth), ("without depth", None))
     }
 
 
@@ -120,12 +120,14 @@ def _picking(_: list[str]) -> None:
         "test": {
             "lmnet-pick": scores(pick, test),
             "lmnet-pick-int8": scores(int8, test),
-            "lmnet-edge": {"without": _score(Detector(), _without_depth(test))},
+            "lmnet-edge": {"without depth": _score(Detector(), _without_depth(test))},
         },
         "others": {
             "OSD learn": scores(pick, learn),
             "simulated": scores(pick, simulated),
-            "totes": {"without": _score(pick, [(p.read_frame(), p.read_ids()) for p in totes])},
+            "totes": {
+                "without depth": _score(pick, [(p.read_frame(), p.read_ids()) for p in totes])
+            },
         },
         "unhidden": {
             way: _unhidden(pick, some, exact) for way, some in _both_ways(simulated).items()

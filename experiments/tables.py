@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from experiments import results
+from experiments.picking_tables import picking_tables
 from lmnet_tf.scoring.tables import COLUMNS, Record, markdown, results_markdown
 from lmnet_tf.zoo import BUNDLED, MODELS
 
@@ -142,17 +143,6 @@ def _ablations() -> str:
     return markdown(header, rows)
 
 
-def _apart() -> str:
-    keys = "overlap_f", "boundary_f", "share_above_75"
-    ours = results.load("osd_lmnet-edge")
-    rows = [["`lmnet-edge`", "measured", *(f"{ours[key]:.3f}" for key in keys)]]
-    rows += [
-        [name, "published", *(f"{value:.3f}" for value in values), ""]
-        for name, values in results.load("published")["OSD"].items()
-    ]
-    return markdown(["OSD", "figures are", "overlap F", "boundary F", "above F .75"], rows)
-
-
 def _shares(robot: Record) -> str:
     def cell(one: Record) -> str:
         return f"{one['share']:.1%} of {one['of']}"
@@ -212,7 +202,7 @@ def tables() -> dict[str, str]:
                 for kind, errors in results.load("grasps").items()
             ],
         ),
-        "apart": _apart(),
+        **picking_tables(),
         "metrics": results_markdown(scores()),
         "ablations": _ablations(),
         "latency": _latency(speed),

@@ -1,39 +1,61 @@
+import json
 import os
 import subprocess
 
 import numpy as np
 import pytest
-from conftest import ROOT, overlap, succeed
+from conftest import COFFEE, ROOT, overlap
 from PIL import Image
 
 from lmnet_tf import Detector
+from lmnet_tf.media.recording import Recording
+from lmnet_tf.media.samples import sample_bin
 from lmnet_tf.runtime.model_files import SAMPLES
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 ARM = ROOT / os.environ.get("ARM_ROOT", "build/arm")
 
 pytestmark = pytest.mark.arm
 
 
-@pytest.mark.parametrize(("precision", "least"), [("float32", 0.999), ("int8", 0.98)])
-def test_aarch64_gives_the_x86_masks(tmp_path, int8_file, precision, least):
-    model = int8_file
-    if precision == "float32":
-        succeed("export", "--model=lmnet-edge", f"--out={(model := tmp_path / 'm.tflite')}")
+def predict_on_arm(*arguments):
     python = ["qemu-aarch64-static", "-L", ARM, "-cpu", "cortex-a72", ARM / "usr/bin/python3.11"]
-    arguments = [
-        "-m",
-        "lmnet_tf.predict",
-        SAMPLES,
-        f"--model={model}",
-        f"--out={tmp_path}",
-        "--write=mask",
-    ]
     environment = {
         "PATH": "/usr/bin",
         "PYTHONHOME": ARM / "usr",
         "PYTHONPATH": f"{ROOT}:{ARM / 'site'}",
     }
-    subprocess.run(python + arguments, env=environment, check=True, timeout=900)
-    for path in SAMPLES.glob("*.jpg"):
-        mask = np.asarray(Image.open(tmp_path / "mask" / f"{path.stem}.png")) > 0
-        assert overlap(mask, Detector(model)(path).mask()) > least
+    line = [*python, "-m", "lmnet_tf.predict", *arguments]
+    subprocess.run(line, env=environment, check=True, timeout=900)
+
+
+def lines(folder):
+    return [json.loads(line) for line in (folder / "objects.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("name", [*BUNDLED, "int8"])
+def test_aarch64_gives_the_x86_masks_and_grasps(request, tmp_path, name):
+    model = request.getfixturevalue("int8_file") if name == "int8" else name
+    path, scene, options = COFFEE, COFFEE, []
+    if name in MODELS and MODELS[name].separates:
+        path, scene = SAMPLES / "bin/bin.jpg", sample_bin()
+        options = f"--depth={SAMPLES / 'bin/depth.png'}", "--camera=560,560,319.5,239.5"
+    predict_on_arm(path, f"--model={model}", f"--out={tmp_path}", "--write=mask,objects", *options)
+    mask, wanted = (
+        np.asarray(Image.open(tmp_path / f"mask/{path.stem}.png")),
+        Detector(model)(scene),
+    )
+    assert overlap(mask > 0, wanted.mask()) > (0.98 if name == "int8" else 0.999)
+    for ours, one in zip(lines(tmp_path)[0]["objects"], wanted.objects(), strict=True):
+        assert not options or ours["grasp"]["point"] == pytest.approx(one.grasp.point, abs=0.003)
+
+
+def test_aarch64_reads_and_writes_video(tmp_path, detector, photo):
+    recording = Recording(tmp_path / "cup.mp4")
+    for index in range(2):
+        recording.write(photo[::2, ::2].copy(), index / 30)
+    recording.close()
+    predict_on_arm(tmp_path / "cup.mp4", f"--out={tmp_path}", "--write=mask,objects")
+    assert [line["objects"][0]["id"] for line in lines(tmp_path)] == [1, 1]
+    wanted, written = (next(detector.stream(tmp_path / p)) for p in ("cup.mp4", "mask/cup.mp4"))
+    assert overlap(written.picture.rgb[..., 0] > 127, wanted.mask()) > 0.98

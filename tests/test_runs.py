@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from conftest import COFFEE, ROOT, one_line_error, run, succeed
+from conftest import COFFEE, ROOT, command, one_line_error, run, succeed, write_pairs
 from small_networks import network, our_blocks
 
 from lmnet_tf import Detector, LMNetError
@@ -142,3 +142,19 @@ def test_schedules():
     assert steady.seconds(400, 1.0) == 100 + 4 * 500
     with pytest.raises(LMNetError, match="multiples of 32"):
         Recipe(datasets=("duts",), sizes=("100",))
+
+
+def test_a_run_whose_prepared_examples_vanish_ends_with_an_error(tmp_path):
+    write_pairs(tmp_path / "images", tmp_path / "masks", 4)
+    networks.save(network(our_blocks), tmp_path / "m.keras")
+    options = "--images=images", "--masks=masks", "--init=m.keras", "--batch_size=1"
+    line = command("train", *options, "--epochs=9999", "--holdout=0.3")
+    with subprocess.Popen(
+        line, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as child:
+        next(text for text in child.stdout if text.startswith("device"))
+        shutil.rmtree(tmp_path / "datasets")
+        try:
+            assert "cannot be read; delete it" in child.communicate(timeout=120)[1]
+        finally:
+            child.kill()

@@ -16,7 +16,7 @@ import numpy as np
 from lmnet_tf.data.archives import fingerprint
 from lmnet_tf.data.labels import Labelled
 from lmnet_tf.data.pairs import Pair, inspect
-from lmnet_tf.errors import refuse
+from lmnet_tf.errors import LMNetError, refuse
 from lmnet_tf.files import claimed, replacing, write_whole
 from lmnet_tf.media.pictures import Jpeg, read_picture
 from lmnet_tf.media.png import encode_png
@@ -137,9 +137,15 @@ class Examples:
         return len(self._indices)
 
     def _row(self, index: int) -> tuple[bytes, ...]:
-        with closing(sqlite3.connect(self._path)) as database:  # Threads cannot share one.
-            query = "SELECT * FROM pairs WHERE rowid = ?"
-            return tuple(database.execute(query, (self._indices[index] + 1,)).fetchone())
+        try:
+            with closing(sqlite3.connect(self._path)) as database:  # Threads cannot share one.
+                query = "SELECT * FROM pairs WHERE rowid = ?"
+                return tuple(database.execute(query, (self._indices[index] + 1,)).fetchone())
+        except sqlite3.Error:
+            raise self.unreadable() from None
+
+    def unreadable(self) -> LMNetError:
+        return LMNetError(f"{self._path} cannot be read; delete it, and start the run again")
 
     def __getitem__(self, index: int) -> tuple[Pixels, Pixels]:
         image, mask = self._row(index)

@@ -15,7 +15,7 @@ _VIDEO_SUFFIXES = frozenset(
     """.mp4 .m4v .mov .qt .avi .mkv .webm .mpg .mpeg .m2v .vob .mts .m2ts .wmv .asf .3gp .3g2 .flv
     .f4v .ogv .mxf .dv .y4m .ivf .nut .h264 .264 .h265 .265 .hevc .mjpeg .mjpg""".split()
 )
-_BAG_SUFFIXES = frozenset((".bag", ".mcap", ".db3"))
+_BAG_ENDINGS = ".bag", ".mcap", ".db3", ".mcap.zstd", ".db3.zstd"
 # Some of the cameras' raw formats would pass for a TIFF of their thumbnail.
 _UNREAD_SUFFIXES = frozenset(
     """.dng .cr2 .cr3 .nef .arw .orf .rw2 .raf .pef .srw .raw .yuv .jxl .jp2 .j2k .exr .hdr .pfm
@@ -43,10 +43,10 @@ def _by_content(path: Path) -> Medium | None:
 
 def medium(path: Path) -> Medium | None:
     """What a file looks like: by its suffix, or else by its content. Unread formats are refused."""
-    suffix = Path(path.name.removesuffix(".zstd")).suffix.lower()
+    suffix = path.suffix.lower()
     if suffix in _UNREAD_SUFFIXES:
         raise LMNetError(f"{path}: {suffix} files are not read; save it as JPEG, PNG, TIFF or MP4")
-    if suffix in _BAG_SUFFIXES:
+    if path.name.lower().endswith(_BAG_ENDINGS):
         return "bag"
     if suffix in SUFFIXES or suffix in _VIDEO_SUFFIXES:
         return "picture" if suffix in SUFFIXES else "video"

@@ -68,20 +68,16 @@ def _median(values: Floats) -> Floats:
 def _fit(samples: Surfaces, inner: Places, camera: Camera) -> tuple[Floats, Floats]:
     """The points and normals behind `inner`. Inverse depth is fitted: on a plane it is linear."""
     offsets, rays = (samples.places - inner[:, None]) / samples.reach, _rays(camera, inner)
-    x, y, inverse = (
-        offsets.real,
-        offsets.imag,
-        1 / np.where(samples.enough[:, None], samples.depths, 1),
-    )
+    x, y = offsets.real, offsets.imag
+    inverse = 1 / np.where(samples.enough[:, None], samples.depths, 1)
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
     stiffness = np.diag([0, 1e-6, 1e-6, 1e-3, 1e-3, 1e-3]) * x.shape[1]
     errors, floor = np.abs(inverse - _median(inverse)), 0.002 * inverse.min(axis=1, keepdims=True)
     for _ in range(2):  # Stray depths, as from the background, are left out.
         kept = errors <= 4 * _median(errors) + floor
         used = terms * kept[:, None]
-        fit = np.linalg.solve(used @ terms.swapaxes(1, 2) + stiffness, used @ inverse[..., None])[
-            ..., 0
-        ]
+        system = used @ terms.swapaxes(1, 2) + stiffness
+        fit = np.linalg.solve(system, used @ inverse[..., None])[..., 0]
         errors = np.abs((fit[:, None] @ terms)[:, 0] - inverse)
     lowest, highest = np.where(kept, inverse, np.inf).min(axis=1), (kept * inverse).max(axis=1)
     at_point = fit[:, 0].clip(0.8 * lowest, 1.25 * highest)[:, None]

@@ -49,7 +49,7 @@ def _pieces(found: Pixels, outline: Floats, votes: list[Floats]) -> tuple[int, P
     jump = (left + right) / (votes[2] - votes[0] + 4) + (top + bottom) / (votes[3] - votes[1] + 4)
     inner = (found & (outline < _CUT_ABOVE) & (jump < _JUMP)).view(np.uint8)
     thin = found & (cv2.dilate(inner, _SQUARE, iterations=_THIN_CELLS) == 0)
-    return cv2.connectedComponents(inner | thin, connectivity=4)
+    return cv2.connectedComponentsWithAlgorithm(inner | thin, 4, cv2.CV_32S, cv2.CCL_WU)
 
 
 def _joined(boxes: Floats, areas: Pixels) -> Pixels:

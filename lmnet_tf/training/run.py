@@ -145,7 +145,11 @@ class Run:
         learn, losses = self.learner.stepper(phase.frozen_stages), []
         for step in phase.steps:
             rate, done, began = schedule.rate(step), step + 1, time.monotonic()
-            losses.append(float(learn(next(batches), tf.constant(rate))))
+            try:
+                batch = next(batches)
+            except tf.errors.UnknownError:  # Left uncaught, it would keep the process from ending.
+                raise self._stream.examples.unreadable() from None
+            losses.append(float(learn(batch, tf.constant(rate))))
             if not math.isfinite(losses[-1]):
                 raise self._diverged(done)
             self._foretell(step, time.monotonic() - began)
