@@ -61,11 +61,17 @@ def test_an_object_that_another_cuts_in_two_is_one_and_comes_second():
     assert cv2.pointPolygonTest(outline, lower.inner_point, False) > 0
 
 
-def test_a_gap_in_an_outline_does_not_join_two_objects():
-    ids, metres = pile((40, 60, 80, 80), (120, 60, 80, 80))
+def test_two_hidden_pieces_in_line_are_one_object_though_each_votes_for_itself():
+    ids, metres = pile((70, 90, 50, 50), (150, 90, 50, 50), (120, 40, 30, 150))
+    assert len(found(perfect(ids, metres)).objects()) == 2
+    assert len(found(perfect(ids, 0 * metres + 1)).objects()) == 3
+
+
+def test_a_false_outline_does_not_split_an_object():
+    ids, metres = pile((40, 60, 160, 80))
     answer = perfect(ids, metres)
-    answer[45:55, 55:65, OUTLINE] = 0
-    assert separation(found(answer).labels(), ids)["matched"] == 2
+    answer[:, 55:57, OUTLINE] = 1
+    assert len(found(answer).objects()) == 1
 
 
 def test_a_thin_object_is_kept():

@@ -20,14 +20,15 @@ OBJECT, OUTLINE = 0, 1
 
 _WORKING_SIDE = 320
 _MOST_PIECES = 250
-_CUT_ABOVE = 0.2  # Of the outline's probability.
-_JUMP = 0.8  # A change of votes from cell to cell that cuts too, as a share of their box.
+_CUT_ABOVE = 0.25  # Of the outline's probability.
 _THIN_CELLS = 4  # A part of the mask that lies further from every piece is one itself.
 _GROWTH_CELLS = 8
-_SMALL_CELLS = 80
+_SMALL_CELLS = 60
 _ALIKE, _SMALL_ALIKE = 0.5, 0.25  # The IoU of two pieces' votes at which they are joined.
 _LEAST_FIT = 0.35  # The IoU of an object's box with its votes.
 _LEAST_CONFIDENCE = 0.7
+_PARTLY_HIDDEN = 0.15
+_IN_LINE = 0.7  # The overlap of two boxes, seen along a row or a column.
 _HANDY_SHARE = 0.004  # Of the picture. Smaller objects are picked later.
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -44,10 +45,8 @@ def _votes(reach: list[Floats]) -> list[Floats]:
     ]
 
 
-def _pieces(found: Pixels, outline: Floats, votes: list[Floats]) -> tuple[int, Pixels]:
-    left, top, right, bottom = (cv2.morphologyEx(v, cv2.MORPH_GRADIENT, _SQUARE) for v in votes)
-    jump = (left + right) / (votes[2] - votes[0] + 4) + (top + bottom) / (votes[3] - votes[1] + 4)
-    inner = (found & (outline < _CUT_ABOVE) & (jump < _JUMP)).view(np.uint8)
+def _pieces(found: Pixels, outline: Floats) -> tuple[int, Pixels]:
+    inner = (found & (outline < _CUT_ABOVE)).view(np.uint8)
     thin = found & (cv2.dilate(inner, _SQUARE, iterations=_THIN_CELLS) == 0)
     return cv2.connectedComponentsWithAlgorithm(inner | thin, 4, cv2.CV_32S, cv2.CCL_WU)
 
@@ -76,13 +75,28 @@ def _grown(seeds: Pixels) -> Pixels:
     return numbers.take(places, mode="clip") * (distances <= _GROWTH_CELLS)
 
 
+def _bridged(ids: Pixels, boxes: Pixels, hiding: Floats) -> Pixels:
+    """Each object's number, once two hidden ones that lie in line behind a third are one."""
+    numbers, partly = np.arange(len(boxes), dtype=np.uint8), np.flatnonzero(hiding > _PARTLY_HIDDEN)
+    for along, across in ((0, 1), (1, 0)):
+        start, low, end, high = boxes[partly][:, [along, across, along + 2, across + 2]].T
+        shared = np.minimum.outer(high, high) - np.maximum.outer(low, low)
+        both, gap = np.maximum.outer(high, high) - np.minimum.outer(low, low), start - end[:, None]
+        for i, j in np.argwhere((shared > _IN_LINE * both) & (gap > 0) & (gap < shared)).tolist():
+            middle = (low[i] + high[i]) // 2, (end[i] + start[j]) // 2
+            between, pair = ids[middle[along], middle[across]], partly[[i, j]]
+            if between and hiding[between] < hiding[pair].min():
+                numbers[numbers == numbers[pair[1]]] = numbers[pair[0]]
+    return numbers
+
+
 def separated(answer: Floats, levels: Floats, size: Size, threshold: float) -> Parts:
     """The parts of a region of `size` pixels. `levels` is the saliency that counts."""
     channels: Sequence[Pixels] = cv2.split(answer)
     _, outline, *reach, hidden = channels
     saliency, votes = resize(levels, outline.shape), _votes(reach)
     found = saliency > threshold
-    count, pieces = _pieces(found, outline, votes)
+    count, pieces = _pieces(found, outline)
 
     cells = np.flatnonzero(pieces > 0)
     owners = pieces.take(cells).astype(np.intp)
@@ -104,6 +118,11 @@ def separated(answer: Floats, levels: Floats, size: Size, threshold: float) -> P
     kept[0] = False
     if not kept[1:].all():
         ids = _grown((objects * kept[objects]).take(pieces))
+        boxes = extents(ids * found, len(means))
+
+    numbers = _bridged(ids, boxes, hiding * kept)
+    if not (apart := numbers == range(len(numbers))).all():
+        ids, kept = numbers.take(ids), kept & apart
         boxes = extents(ids * found, len(means))
 
     grid = shrunk(size, _WORKING_SIDE)
