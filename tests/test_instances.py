@@ -44,7 +44,7 @@ def test_touching_objects_come_back_from_a_perfect_answer(seed):
     x, y = (np.cumsum(random.integers(18, 50, 5)) - 18 for _ in "xy")
     cells = [(x[i], y[j], x[i + 1] - x[i], y[j + 1] - y[j]) for i in range(4) for j in range(3)]
     ids, metres = pile(*random.permutation(cells)[: random.integers(1, 13)])
-    detection = found(perfect(ids, metres))
+    detection = found(perfect(ids, np.where(ids, 0.9, metres)))
     scores = separation(detection.labels(), ids)
     assert scores["found"] == scores["matched"] == ids.max() and scores["overlap_f"] > 0.93
     for number, one in enumerate(detection.objects(), start=1):
