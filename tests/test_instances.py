@@ -12,7 +12,6 @@ from lmnet_tf.data.examples import Scene
 from lmnet_tf.data.scenes import framed_scene
 from lmnet_tf.runtime.boxes import extents
 from lmnet_tf.runtime.detection import Detection
-from lmnet_tf.runtime.instances import OUTLINE
 from lmnet_tf.runtime.relief import relief
 from lmnet_tf.scoring.separation import separation
 
@@ -70,7 +69,7 @@ def test_two_hidden_pieces_in_line_are_one_object_though_each_votes_for_itself()
 def test_a_false_outline_does_not_split_an_object():
     ids, metres = pile((40, 60, 160, 80))
     answer = perfect(ids, metres)
-    answer[:, 55:57, OUTLINE] = 1
+    answer[:, 55:57, targets.OUTLINE] = 1
     assert len(found(answer).objects()) == 1
 
 

@@ -16,8 +16,6 @@ from lmnet_tf.runtime.depth import Floats
 from lmnet_tf.runtime.framing import Pixels, Size, nearest, resize, shrunk
 from lmnet_tf.runtime.parts import Parts
 
-OBJECT, OUTLINE = 0, 1
-
 _WORKING_SIDE = 320
 _MOST_PIECES = 250
 _CUT_ABOVE = 0.25  # Of the outline's probability.
@@ -26,7 +24,7 @@ _GROWTH_CELLS = 8
 _SMALL_CELLS = 60
 _ALIKE, _SMALL_ALIKE = 0.5, 0.25  # The IoU of two pieces' votes at which they are joined.
 _LEAST_FIT = 0.35  # The IoU of an object's box with its votes.
-_LEAST_CONFIDENCE = 0.7
+_LEAST_MARGIN = 0.4  # Of its mean saliency, on the way from the threshold to 1.
 _PARTLY_HIDDEN = 0.15
 _IN_LINE = 0.7  # The overlap of two boxes, seen along a row or a column.
 _HANDY_SHARE = 0.004  # Of the picture. Smaller objects are picked later.
@@ -112,9 +110,7 @@ def separated(answer: Floats, levels: Floats, size: Size, threshold: float) -> P
     ids = _grown(objects.take(pieces))
     boxes = extents(ids * found, len(means))
     fit = iou(boxes, voted)
-    kept = (fit >= _LEAST_FIT) & (
-        confidence >= threshold + (1 - threshold) * (2 * _LEAST_CONFIDENCE - 1)
-    )
+    kept = (fit >= _LEAST_FIT) & (confidence >= threshold + (1 - threshold) * _LEAST_MARGIN)
     kept[0] = False
     if not kept[1:].all():
         ids = _grown((objects * kept[objects]).take(pieces))
