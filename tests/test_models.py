@@ -152,7 +152,7 @@ def test_imported_weights_recognise_an_espresso(photo, origin, encoder, head):
     model = keras.Model(source, encoder(Preprocess((224, 224), "stretch")(source)))
     tensors = imagenet.read_tensors(origin)
     imagenet.import_encoder(model, origin, tensors)
-    scores = head(logits(model, resize(photo[:, 100:500], (224, 224))[None])[0], tensors)
+    scores = head(logits(model, [resize(photo[:, 100:500], (224, 224))[None]])[0], tensors)
     assert scores.argmax() == ESPRESSO
     with pytest.raises(LMNetError, match="no place"):
         imagenet.import_encoder(model, origin, {**tensors, "stray": np.zeros(1)})
