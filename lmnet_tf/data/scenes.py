@@ -12,7 +12,7 @@ from lmnet_tf.data.sensor import lost, sensed
 from lmnet_tf.data.targets import targets
 from lmnet_tf.runtime.depth import Floats
 from lmnet_tf.runtime.framing import Pixels, Size, resize
-from lmnet_tf.runtime.relief import CHANNELS, Relief, grid, relief
+from lmnet_tf.runtime.relief import Relief, grid, relief, relief_of
 
 _MOVES = ("flip", "crop", "warp")
 
@@ -52,7 +52,7 @@ def framed_scene(
     for name in changes:
         if name not in _MOVES:
             rgb = augment.AUGMENTATIONS[name]((rgb, ids), random)[0]
-    metres, shapes = None, np.zeros((*grid(size), CHANNELS), np.int8)
+    metres, shapes = None, relief_of(None, size)
     if scene.millimetres is not None:
         metres = _through(window, scene.millimetres, grid(size), cv2.INTER_NEAREST) / np.float32(
             1000

@@ -13,9 +13,7 @@ _FOCAL = 560
 def sample_bin(size: Size = _SIZE) -> Frame:
     """With its depth and camera, stretched to `size`."""
     rgb, depth = read_picture(SAMPLES / "bin/bin.jpg").rgb, read_depth(SAMPLES / "bin/depth.png")
-    (height, width), (fy, fx) = (
-        size,
-        (_FOCAL * new / old for new, old in zip(size, _SIZE, strict=True)),
-    )
+    height, width = size
+    fx, fy = _FOCAL * width / _SIZE[1], _FOCAL * height / _SIZE[0]
     camera = fx, fy, (width - 1) / 2, (height - 1) / 2
     return Frame(resize(rgb, size)).with_depth(nearest(depth, size), camera)

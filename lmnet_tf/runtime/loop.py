@@ -29,10 +29,8 @@ def inputs_of(
 
 
 def detect(network: Network, picture: Frame, region: ArrayLike | None = None) -> Detection:
-    checked, framing = (
-        None if region is None else Region.checked(region, picture.size),
-        network.framing,
-    )
+    checked = None if region is None else Region.checked(region, picture.size)
+    framing = network.framing
     inputs = inputs_of(picture, framing, network.separates, checked)
     size = (checked.height, checked.width) if checked else picture.size
     answer, seen = framing.crop(network(*inputs), size), framing.crop(inputs[0], size)

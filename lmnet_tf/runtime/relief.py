@@ -33,12 +33,12 @@ def relief(metres: Floats) -> Relief:
         cv2.blur(inverse, (side, side)) / (cv2.blur(known, (side, side)) + 1e-6)
         for side, _ in _BUMPS
     ]
-    filled, depth = np.where(metres > 0, inverse, means[0]), metres * known
+    filled = np.where(metres > 0, inverse, means[0])
     scale = _FOCAL_WIDTHS * metres.shape[1] / 8
-    x, y = (depth * cv2.Sobel(filled, -1, *way, scale=scale) for way in ((1, 0), (0, 1)))
+    x, y = (metres * cv2.Sobel(filled, -1, *way, scale=scale) for way in ((1, 0), (0, 1)))
     length = np.sqrt(1 + x * x + y * y)
     rises = [
-        np.tanh((known - mean * depth) / clear)
+        np.tanh((known - mean * metres) / clear)
         for mean, (_, clear) in zip(means, _BUMPS, strict=True)
     ]
     channels = [x / length, y / length, *rises, known]
