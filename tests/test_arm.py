@@ -45,7 +45,7 @@ def test_aarch64_gives_the_x86_masks_and_grasps(request, tmp_path, name):
         np.asarray(Image.open(tmp_path / f"mask/{path.stem}.png")),
         Detector(model)(scene),
     )
-    assert overlap(mask > 0, wanted.mask()) > (0.98 if name == "int8" else 0.99)
+    assert overlap(mask > 0, wanted.mask()) > {"int8": 0.98, "lmnet": 0.99}.get(name, 0.999)
     objects = lines(tmp_path)[0]["objects"]
     assert len(objects) == pytest.approx(len(wanted.objects()), rel=0.1)
     if options:
