@@ -36,6 +36,7 @@ setup(
         "numpy>=1.23.2",
         "opencv-python-headless>=4.11",
         "pillow>=11.3",
+        "platformdirs>=3",
         "pooch>=1.8",
         "pycocotools>=2.0.9",
         "psutil; sys_platform == 'win32'",

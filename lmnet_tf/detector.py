@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.extras import start_tensorflow
+from lmnet_tf.loading import open_network
 from lmnet_tf.media.calibration import calibration
 from lmnet_tf.media.depth import read_depth
 from lmnet_tf.media.pictures import FilePath, Still, as_frame
@@ -18,16 +18,15 @@ from lmnet_tf.media.sources import Source, frames_of
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.loop import check_smoothing, detect, detections
-from lmnet_tf.runtime.model_files import model_path
-from lmnet_tf.runtime.network import Network
 
 
 class Detector:
     """Finds the salient objects in pictures. It can be shared between threads.
 
     Args:
-        model: "lmnet-edge" (the default), "lmnet-pick", "lmnet" or a .tflite file. With the train
-            extra, also a run folder or a .keras file, which is converted in memory first.
+        model: "lmnet-edge" (the default), "lmnet-nano", "lmnet-pick", "lmnet" or a .tflite
+            file. With the train extra, also "lmnet-large", whose encoder is fetched and converted
+            once, and a run folder or a .keras file, which is converted in memory.
         threads: processor threads for each picture. By default one for each core, up to 4.
         copies: how many pictures can be in the network at once; further callers wait.
     """
@@ -41,16 +40,7 @@ class Detector:
         threads = default_threads() if threads is None else threads
         if threads < 1 or copies < 1:
             raise LMNetError(f"threads and copies must be 1 or more, got {threads} and {copies}")
-        path = model_path(model if isinstance(model, str) else Path(model), ".tflite")
-        if path.suffix == ".keras":
-            start_tensorflow("running a Keras model")
-            from lmnet_tf.deploy.conversion import convert
-            from lmnet_tf.models.networks import load
-
-            content = convert(load(path))
-        else:
-            content = path.read_bytes()
-        self.network = Network(content, path, int(threads), copies)
+        self.network = open_network(model, int(threads), copies)
 
     def __call__(
         self,

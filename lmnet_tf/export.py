@@ -28,7 +28,11 @@ flags.DEFINE_string(
     "out", None, "File to write. Default: named after the model.", flag_values=FLAGS
 )
 flags.DEFINE_enum(
-    "precision", "float32", ["float32", "float16", "int8"], "Of the file.", flag_values=FLAGS
+    "precision",
+    "float32",
+    ["float32", "float16", "dynamic", "int8"],
+    "Of the file. dynamic has 8-bit matrix products, for lmnet-large, and needs no calibration.",
+    flag_values=FLAGS,
 )
 flags.DEFINE_string("input_size", None, "HEIGHTxWIDTH. Default: as trained.", flag_values=FLAGS)
 flags.DEFINE_string(
@@ -84,9 +88,9 @@ def _export(_: list[str]) -> None:
         raise LMNetError(f"--out must name a .tflite file; got {out}")
     start_tensorflow("exporting")
     from lmnet_tf.deploy.exporting import export
-    from lmnet_tf.models import networks
+    from lmnet_tf.models import heads, networks
 
-    network = networks.load(source)
+    network = heads.load_whole(source)
     export(network, out, FLAGS.precision, size, _pictures(networks.separates(network)))
 
 

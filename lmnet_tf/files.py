@@ -48,6 +48,13 @@ def by_name(folder: Path, suffixes: Collection[str]) -> dict[str, list[Path]]:
     return named
 
 
+def user_cache() -> Path:
+    """Where we keep what belongs to no one project."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("lmnet_tf", appauthor=False)
+
+
 def printable(text: str) -> str:
     """With the bytes of file names that are not UTF-8 spelled out."""
     return text.encode(errors="backslashreplace").decode()

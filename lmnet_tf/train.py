@@ -1,6 +1,6 @@
 """Trains a model. Started again, a run goes on from its last checkpoint.
 
-python -m lmnet_tf.train --images=DIR (--masks=DIR | --labels=PATH [--depth=DIR]) [--init=MODEL]
+python -m lmnet_tf.train --images=DIR (--masks=DIR | --labels=PATH [--depth=DIR] | --teacher=M)
 python -m lmnet_tf.train --flagfile=experiments/lmnet_msrab.flags [--run=DIR] [--data_dir=DIR]
 """
 
@@ -25,7 +25,10 @@ flags.DEFINE_string(
 cli.define_store(FLAGS)
 cli.define_threads(FLAGS, limit="")
 flags.DEFINE_string(
-    "imagenet_file", None, "Local copy of timm's model.safetensors.", flag_values=FLAGS
+    "imagenet_file",
+    None,
+    "Local copy of the pretrained encoder's model.safetensors.",
+    flag_values=FLAGS,
 )
 flags.DEFINE_float("checkpoint_seconds", 120, "Time between checkpoints.", flag_values=FLAGS)
 

@@ -13,9 +13,10 @@ class Model:
         builder: "module:function". The function takes the inputs, with the picture normalised,
             and gives the outputs; a saliency model's first may be coarser than the picture.
         framing: how a picture is fitted to the input: "pad" or "stretch".
-        encoder: a key of `models.imagenet.ORIGINS`.
+        encoder: a key of `models.pretrained.ORIGINS`.
         inputs, outputs: their names and channels, in order.
         bundled: whether weights/ holds `<name>.keras` and `<name>.tflite`.
+        head_only: whether it holds, in their place, just what was trained: see `models.heads`.
         recipe: the make target that trains it.
     """
 
@@ -27,6 +28,7 @@ class Model:
     inputs: dict[str, int] = field(default_factory=lambda: {"image": 3})
     outputs: dict[str, int] = field(default_factory=lambda: {"logits": 1})
     bundled: bool = False
+    head_only: bool = False
     recipe: str = ""
 
     @property
@@ -77,6 +79,7 @@ MODELS = {
     model.name: model
     for model in (
         _EDGE,
+        replace(_EDGE, name="lmnet-nano", summary="that at a smaller size", recipe="train-nano"),
         replace(
             _EDGE,
             name="lmnet-edge-ungated",
@@ -84,6 +87,15 @@ MODELS = {
             builder="lmnet_tf.models.edge:ungated",
             outputs={"logits": 1, "side_classifier": 1},
             bundled=False,
+        ),
+        replace(
+            _EDGE,
+            name="lmnet-large",
+            summary="the most accurate, for workstations and for teaching the others",
+            builder="lmnet_tf.models.large:large",
+            encoder="DINOv2-small",
+            recipe="train-large",
+            head_only=True,
         ),
         PICK,
         _LMNET,
@@ -104,6 +116,7 @@ MODELS = {
 }
 DEFAULT_MODEL = _EDGE.name
 BUNDLED = tuple(name for name, model in MODELS.items() if model.bundled)
+SELF_CONTAINED = tuple(name for name in BUNDLED if not MODELS[name].head_only)
 
 
 def record(name: str) -> Model:

@@ -12,7 +12,7 @@ MAY_IMPORT = {
     "batch": {"runtime", "media"},
     "data": {"runtime", "media"},
     "scoring": {"runtime", "media", "data"},
-    "training": {"runtime", "models", "data", "scoring"},
+    "training": {"runtime", "models", "media", "data", "scoring", "detector"},
     "deploy": {"runtime", "media", "models"},
 }
 

@@ -12,7 +12,7 @@ from scipy.special import expit
 from lmnet_tf import LMNetError, zoo
 from lmnet_tf.deploy.conversion import convert
 from lmnet_tf.deploy.delegates import gpu_refusals, xnnpack_refusal
-from lmnet_tf.models import blocks, imagenet, networks
+from lmnet_tf.models import blocks, networks, pretrained, tensor_names
 from lmnet_tf.models.backbones import mobilenet_v2, mobilenet_v3, resnet50
 from lmnet_tf.models.gma import group_attention
 from lmnet_tf.models.layers import PoolToBins, Preprocess
@@ -120,7 +120,9 @@ def classify_v2(x, tensors):
 
 def classify_v3(x, tensors):
     x = x @ tensors["blocks.6.0.conv.weight"][:, :, 0, 0].T
-    gamma, beta, mean, variance = (tensors[f"blocks.6.0.bn1.{part}"] for part in imagenet._PARTS)
+    gamma, beta, mean, variance = (
+        tensors[f"blocks.6.0.bn1.{part}"] for part in tensor_names.CONV_PARTS
+    )
     x = np.mean(
         keras.ops.hard_silu((x - mean) / np.sqrt(variance + 1e-5) * gamma + beta), axis=(0, 1)
     )
@@ -141,21 +143,21 @@ def whole_v3(x):
 @pytest.mark.parametrize(
     ("origin", "encoder", "head"),
     [
-        (imagenet.ORIGINS["MobileNetV2"], lambda x: mobilenet_v2(x)[16], classify_v2),
-        (imagenet.ORIGINS["MobileNetV3-Large"], whole_v3, classify_v3),
-        (imagenet.ORIGINS["ResNet-50"], lambda x: resnet50(x)[32], classify_resnet),
+        (pretrained.ORIGINS["MobileNetV2"], lambda x: mobilenet_v2(x)[16], classify_v2),
+        (pretrained.ORIGINS["MobileNetV3-Large"], whole_v3, classify_v3),
+        (pretrained.ORIGINS["ResNet-50"], lambda x: resnet50(x)[32], classify_resnet),
     ],
     ids=["mobilenet_v2", "mobilenet_v3", "resnet50"],
 )
 def test_imported_weights_recognise_an_espresso(photo, origin, encoder, head):
     source = keras.Input((224, 224, 3))
     model = keras.Model(source, encoder(Preprocess((224, 224), "stretch")(source)))
-    tensors = imagenet.read_tensors(origin)
-    imagenet.import_encoder(model, origin, tensors)
+    tensors = pretrained.read_tensors(origin)
+    pretrained.import_encoder(model, origin, tensors)
     scores = head(logits(model, [resize(photo[:, 100:500], (224, 224))[None]])[0], tensors)
     assert scores.argmax() == ESPRESSO
     with pytest.raises(LMNetError, match="no place"):
-        imagenet.import_encoder(model, origin, {**tensors, "stray": np.zeros(1)})
+        pretrained.import_encoder(model, origin, {**tensors, "stray": np.zeros(1)})
 
 
 def test_a_model_file_runs_no_code(tmp_path):
@@ -180,7 +182,7 @@ def test_a_broken_hub_download_gives_no_traceback(tmp_path, sent, cause):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(200)
-            self.send_header("X-Repo-Commit", imagenet.ORIGINS["MobileNetV2"].revision)
+            self.send_header("X-Repo-Commit", pretrained.ORIGINS["MobileNetV2"].revision)
             self.send_header("ETag", '"abc"')
             self.send_header("Content-Length", "9")
             self.end_headers()

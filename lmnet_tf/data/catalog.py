@@ -161,4 +161,4 @@ def load_pairs(name: str, split: str, store: Store) -> list[Pair]:
     else:
         listed = names - {_IN_BOTH_DUTS_SPLITS} if split == "train" else names
     refuse([f"{images / lost}: in the {split} list but missing" for lost in sorted(listed - names)])
-    return [replace(pair, public=True) for pair in pairs if pair.name in listed]
+    return [replace(pair, any_size=True) for pair in pairs if pair.name in listed]

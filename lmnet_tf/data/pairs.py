@@ -20,14 +20,14 @@ from lmnet_tf.runtime.framing import Pixels
 class Pair:
     """A picture and its mask. `name` is their path without the suffix.
 
-    Public sets have a few pairs of unequal size, which are scaled to fit instead of refused.
+    A mask of `any_size`, a public set's or a teacher's, is scaled to fit instead of refused.
     `meaning` and `orientation` say how the mask is read; its whole set decides them.
     """
 
     name: str
     image: Path
     mask: Path
-    public: bool = False
+    any_size: bool = False
     meaning: str = "grades"
     orientation: int = UPRIGHT
     depth: Path | None = None
@@ -92,10 +92,11 @@ def match(
     masks: Path,
     image_suffixes: Collection[str] = SUFFIXES,
     mask_suffixes: Collection[str] = SUFFIXES,
+    all_masked: bool = True,
 ) -> tuple[list[Pair], list[str]]:
     """The pairs in two folders, and a line for each file that has no single partner.
 
-    In one folder, the masks are its PNG files.
+    In one folder, the masks are its PNG files. Unless `all_masked`, a picture may have none.
     """
     if images.resolve() == masks.resolve():
         image_suffixes, mask_suffixes = set(image_suffixes) - {".png"}, {".png"}
@@ -104,7 +105,7 @@ def match(
     for name in sorted(pictures.keys() | truths.keys()):
         found, wanted = pictures.get(name, []), truths.get(name, [])
         if not wanted:
-            problems += [f"{path}: no mask of that name in {masks}" for path in found]
+            problems += [f"{path}: no mask of that name in {masks}" for path in found if all_masked]
         elif not found:
             problems += [f"{path}: nothing of that name in {images}" for path in wanted]
         elif len(found) > 1 or len(wanted) > 1:
@@ -113,7 +114,7 @@ def match(
             )
         else:
             pairs.append(Pair(name, found[0], wanted[0]))
-    if not pairs and not problems:
+    if not pictures and not problems:
         problems.append(f"{images}: no pictures; check the path")
     return pairs, problems
 
@@ -135,7 +136,7 @@ def _inspect(pair: Pair) -> tuple[list[str], bool]:
         mask = pair.read_mask()
     except LMNetError as error:
         return [*problems, str(error)], False
-    if not problems and not pair.public and mask.shape != picture.size:
+    if not problems and not pair.any_size and mask.shape != picture.size:
         problems.append(size_mismatch(pair, picture.size, mask.shape))
     return problems, bool(mask.max() > OBJECT_ABOVE)
 
@@ -147,5 +148,6 @@ def inspect(pairs: Sequence[Pair]) -> list[str]:
         problems += lines
         any_object |= has_object
     if pairs and not problems and not any_object:
-        return [f"every mask is empty (nothing above {OBJECT_ABOVE} of 255); draw objects in white"]
+        remedy = "give pictures that show objects" if pairs[0].any_size else "draw objects in white"
+        return [f"every mask is empty (nothing above {OBJECT_ABOVE} of 255); {remedy}"]
     return problems

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from lmnet_tf.errors import LMNetError
 
 _LARGEST_FLOAT32_DIFFERENCE = 1e-3
-_LARGEST_MEAN_DIFFERENCE = {"float32": 1e-4, "float16": 0.003, "int8": 0.02}
-_LEAST_OVERLAP = {"float32": 0.999, "float16": 0.98, "int8": 0.9}
+_LARGEST_MEAN_DIFFERENCE = {"float32": 1e-4, "float16": 0.003, "dynamic": 0.02, "int8": 0.02}
+_LEAST_OVERLAP = {"float32": 0.999, "float16": 0.98, "dynamic": 0.9, "int8": 0.9}
 
 
 @dataclass(frozen=True)

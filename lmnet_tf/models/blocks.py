@@ -100,3 +100,10 @@ def residual(x: Tensor, width: int, name: str, stride: int) -> Tensor:
 def classify(x: Tensor, name: str) -> Tensor:
     """One saliency logit for each position."""
     return layers.Conv2D(1, 1, name=name)(x)
+
+
+def presence(x: Tensor, context: Tensor) -> Tensor:
+    """The gate: one logit, for whether the picture has an object at all."""
+    evidence = PoolToBins(1)(conv(x, 32, "presence_evidence"))
+    hidden = layers.Conv2D(32, 1, activation="relu6", name="presence_hidden")
+    return classify(hidden(layers.Concatenate()([evidence, context])), "presence")

@@ -15,13 +15,6 @@ def _merge(x: Tensor, skip: Tensor, name: str) -> Tensor:
     return layers.Add()([ResizeLike()([x, skip]), skip])
 
 
-def _presence(x: Tensor, context: Tensor) -> Tensor:
-    """One logit, for whether the picture has an object at all."""
-    evidence = PoolToBins(1)(blocks.conv(x, 32, "presence_evidence"))
-    hidden = layers.Conv2D(32, 1, activation="relu6", name="presence_hidden")
-    return blocks.classify(hidden(layers.Concatenate()([evidence, context])), "presence")
-
-
 def edge(x: Tensor, gate: bool = True) -> list[Tensor]:
     """Logits at stride 2, and at stride 16 for training; with `gate`, the presence logit too."""
     features = mobilenet_v3(x)
@@ -39,7 +32,7 @@ def edge(x: Tensor, gate: bool = True) -> list[Tensor]:
     x = blocks.separable(x, 16, "decoder_4b")
     logits = PixelShuffle()(layers.Conv2D(4, 1, name="classifier")(x))
     outputs = [logits, blocks.classify(side, "side_classifier")]
-    return [*outputs, _presence(trunk, context)] if gate else outputs
+    return [*outputs, blocks.presence(trunk, context)] if gate else outputs
 
 
 ungated = partial(edge, gate=False)

@@ -16,6 +16,7 @@ import keras
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.files import replacing
+from lmnet_tf.models import transformer  # noqa: F401  Registers its layers, for `load`.
 from lmnet_tf.models.layers import Preprocess, ResizeLike, Tensor
 from lmnet_tf.zoo import Model
 

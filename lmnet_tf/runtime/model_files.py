@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.zoo import BUNDLED, DEFAULT_MODEL
+from lmnet_tf.zoo import BUNDLED, DEFAULT_MODEL, MODELS
 
 BEST_CHECKPOINT = "best.keras"
+HEAD_SUFFIX = ".safetensors"  # Of what `models.heads` writes.
 RUNS = Path("runs")
 SAMPLES = Path(__file__).parent.parent / "samples"
 
@@ -18,11 +19,13 @@ def as_argument(run: Path) -> str:
 
 
 def model_path(model: str | Path, bundled_suffix: str) -> Path:
-    """A .keras or .tflite file. A run folder stands for its best checkpoint."""
+    """A .keras or .tflite file, or a bundled head. A run folder stands for its best checkpoint."""
     name = model or DEFAULT_MODEL
     path = Path(name)
     if name in BUNDLED:  # No Path is.
-        bundled = _WEIGHTS / f"{name}{bundled_suffix}"
+        bundled = (
+            _WEIGHTS / f"{name}{HEAD_SUFFIX if MODELS[str(name)].head_only else bundled_suffix}"
+        )
         if model and (path / BEST_CHECKPOINT).is_file():
             raise LMNetError(
                 f"{name} is both a bundled model and a run folder here; give {as_argument(path)} "
@@ -44,7 +47,7 @@ def model_path(model: str | Path, bundled_suffix: str) -> Path:
 def keras_path(model: str | Path) -> Path:
     """The Keras file of a model that is to be trained or exported."""
     path = model_path(model, ".keras")
-    if path.suffix != ".keras":
+    if path.suffix not in (".keras", HEAD_SUFFIX):
         raise LMNetError(f"{path} cannot be trained or exported; give its run or its .keras file")
     return path
 

@@ -34,12 +34,13 @@ def multiply_adds(content: bytes) -> int:
     graph = model.Subgraphs(0)
     for operator in map(graph.Operators, range(graph.OperatorsLength())):
         kind = model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()
-        if kind in (kinds.CONV_2D, kinds.DEPTHWISE_CONV_2D, kinds.FULLY_CONNECTED):
+        weighted = kind in (kinds.CONV_2D, kinds.DEPTHWISE_CONV_2D, kinds.FULLY_CONNECTED)
+        if weighted or kind == kinds.BATCH_MATMUL:
             kernel, output = (
                 graph.Tensors(index).ShapeAsNumpy().tolist()
                 for index in (operator.Inputs(1), operator.Outputs(0))
             )
-            total += math.prod(kernel) * math.prod(output[:-1])
+            total += math.prod(kernel if weighted else kernel[-2:]) * math.prod(output[:-1])
     return total
 
 

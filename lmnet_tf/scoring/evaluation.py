@@ -98,7 +98,7 @@ def evaluate(
         except LMNetError as error:
             return str(error)
         if levels.shape != mask.shape:
-            if not (method.saved or pair.public):
+            if not (method.saved or pair.any_size):
                 return size_mismatch(pair, levels.shape, mask.shape)
             levels = resize(levels, mask.shape)
         if ids is None or not isinstance(answer, Detection):

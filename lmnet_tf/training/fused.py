@@ -1,4 +1,4 @@
-"""A convolution, its BatchNorm and its activation as one layer, on the variables of the three."""
+"""Faster stand-ins for Keras's layers, on those layers' variables."""
 
 import keras
 import tensorflow as tf
@@ -12,8 +12,10 @@ def _read(variable: keras.Variable | tf.Tensor) -> tf.Tensor:
 
 
 class FusedConvolution(keras.Layer):
-    """Where BatchNorm's statistics are known beforehand, it is folded into the kernel, and so
-    never touches the activations.
+    """A convolution, its BatchNorm and its activation as one layer.
+
+    Where BatchNorm's statistics are known beforehand, it is folded into the kernel, and so never
+    touches the activations.
     """
 
     def __init__(
@@ -53,3 +55,22 @@ class FusedConvolution(keras.Layer):
         for moving, value in ((norm.moving_mean, mean), (norm.moving_variance, variance)):
             moving.assign(_read(moving) * norm.momentum + value * (1 - norm.momentum))
         return activate(y, self._activation)
+
+
+class FusedDense(keras.Layer):
+    """One matrix product, with which oneDNN fuses the bias and the activation."""
+
+    def __init__(self, dense: layers.Dense, precision: str) -> None:
+        super().__init__(name=dense.name, dtype="float32", autocast=False)
+        self.dense, self._precision, self.built = dense, precision, True
+
+    def compute_output_spec(self, x: keras.KerasTensor) -> keras.KerasTensor:
+        return keras.KerasTensor(self.dense.compute_output_shape(x.shape), self._precision)
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        rows, kernel, bias = (
+            tf.cast(_read(part), self._precision)
+            for part in (tf.reshape(x, (-1, x.shape[-1])), self.dense.kernel, self.dense.bias)
+        )
+        y = self.dense.activation(tf.nn.bias_add(rows @ kernel, bias))
+        return tf.reshape(y, (*x.shape[:-1], -1))

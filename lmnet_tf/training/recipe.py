@@ -54,7 +54,7 @@ class Recipe:
     seed: int = _setting(0, "Seeds the new weights, the order and the augmentation.")
 
     loss: str = _setting("iou", "Cross-entropy, alone or plus soft IoU.", ("cross_entropy", "iou"))
-    optimizer: str = _setting("adam", "How it is minimised.", ("adam", "rmsprop"))
+    optimizer: str = _setting("adam", "How it is minimised.", ("adam", "muon", "rmsprop"))
     beta2: float = _setting(0.99, "Adam's decay of squared gradients.")
     learning_rate: float = _setting(5e-4, "Peak rate.")
     encoder_rate_scale: float = _setting(0.2, "The encoder's rate, as a share of that.")
@@ -81,6 +81,7 @@ class Recipe:
     depth: str = _setting("", DEPTH_HELP)
     depth_scale: float = _setting(0.0, DEPTH_SCALE_HELP)
     depth_share: float = _setting(0.6, "Share of the examples that are shown with their depth.")
+    teacher: str = _setting("", "Model that labels those --images without a mask: lmnet-large.")
 
     def __post_init__(self) -> None:
         for name, setting in self.__dataclass_fields__.items():
@@ -91,8 +92,8 @@ class Recipe:
             if isinstance(value, int | float) and not least <= value < float("inf"):
                 raise LMNetError(f"--{name} must be {least} or more; got {value}")
         rules = {
-            "give --images with --masks or --labels, or a --flagfile from experiments/": (
-                bool(self.images) == bool(self.masks) + bool(self.labels)
+            "give --images with --masks, --labels or --teacher, or a --flagfile": (
+                bool(self.images) == bool(self.masks or self.teacher) + bool(self.labels)
                 and bool(self.images or self.datasets)
             ),
             "--architecture needs --sizes, such as --sizes=256": self.sizes

@@ -56,10 +56,10 @@ class Run:
 
     def __init__(self, recipe: Recipe, places: Places) -> None:
         self._recipe, self._places = recipe, places
-        training, held_out = sources.split_pairs(recipe, places.store)
+        self._hardware = hardware.choose(recipe, places.threads)
+        training, held_out = sources.split_pairs(recipe, places.store, places.threads)
         pairs, cache_dir = training + held_out, places.store.cache_dir
         self._schedule = Schedule(recipe, len(training))
-        self._hardware = hardware.choose(recipe, places.threads)
 
         identity = Identity(recipe, content_digest(pairs, cache_dir), sources.start_digest(recipe))
         path = (places.run or identity.existing_folder()) if self._hardware.is_chief else None

@@ -11,9 +11,12 @@ from lmnet_tf.data.labels import labelled_pairs
 from lmnet_tf.data.pairs import Pair, inspect, match, with_depth
 from lmnet_tf.data.survey import survey
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.models import imagenet, networks
+from lmnet_tf.files import walk
+from lmnet_tf.media.pictures import SUFFIXES
+from lmnet_tf.models import heads, networks, pretrained
 from lmnet_tf.runtime.model_files import keras_path
 from lmnet_tf.training.recipe import Recipe
+from lmnet_tf.training.teaching import taught_pairs
 
 _MOST_HELD_OUT = 500
 
@@ -30,17 +33,17 @@ def _carry_over(source: keras.Model, model: keras.Model) -> None:
 def starting_model(recipe: Recipe, imagenet_file: Path | None) -> keras.Model:
     keras.utils.set_random_seed(recipe.seed)
     if not recipe.architecture:
-        model = networks.load(keras_path(recipe.init or (zoo.PICK.name if recipe.labels else "")))
+        model = heads.load_whole(
+            keras_path(recipe.init or (zoo.PICK.name if recipe.labels else "")), imagenet_file
+        )
         if recipe.sizes:
             networks.preprocessing(model).size = recipe.input_sizes[-1]
         return model
     chosen = zoo.record(recipe.architecture)
+    if not recipe.init:
+        return pretrained.start(chosen, recipe.input_sizes[-1], imagenet_file)
     model = networks.build(chosen, recipe.input_sizes[-1])
-    if recipe.init:
-        _carry_over(networks.load(keras_path(recipe.init)), model)
-    else:
-        origin = imagenet.ORIGINS[chosen.encoder]
-        imagenet.import_encoder(model, origin, imagenet.read_tensors(origin, imagenet_file))
+    _carry_over(heads.load_whole(keras_path(recipe.init), imagenet_file), model)
     return model
 
 
@@ -49,7 +52,7 @@ def check_fit(recipe: Recipe, model: keras.Model) -> None:
     if not networks.separates(model):
         if recipe.depth:
             raise LMNetError(f"{model.name} learns without depth; drop --depth")
-    elif recipe.masks or recipe.datasets or recipe.validation:
+    elif recipe.masks or recipe.teacher or recipe.datasets or recipe.validation:
         raise LMNetError(
             f"{model.name} keeps objects apart, which masks do not; give --labels alone"
         )
@@ -74,25 +77,53 @@ def hold_out(pairs: list[Pair], share: float) -> tuple[list[Pair], list[Pair]]:
     return ranked[count:], ranked[:count]
 
 
-def split_pairs(recipe: Recipe, store: catalog.Store) -> tuple[list[Pair], list[Pair]]:
-    """The recipe's training and validation pairs."""
+def _own_pairs(recipe: Recipe) -> list[Pair]:
+    """The user's pictures that have true masks or labels."""
+    if recipe.labels:
+        pairs = labelled_pairs(Path(recipe.images), Path(recipe.labels))
+        scale = recipe.depth_scale or None
+        return [*(with_depth(pairs, Path(recipe.depth), scale) if recipe.depth else pairs)]
+    if not recipe.masks:
+        return []
+    own, problems = match(Path(recipe.images), Path(recipe.masks), all_masked=not recipe.teacher)
+    own = survey(own, Path(recipe.masks), recipe.mask_values, recipe.mask_turn)
+    if problems:
+        refuse(problems + inspect(own))
+    return own
+
+
+def _taught(recipe: Recipe, own: list[Pair], cache_dir: Path, threads: int) -> list[Pair]:
+    """The user's other pictures, with a teacher's maps."""
+    if not recipe.teacher:
+        return []
+    if recipe.init:
+        keras_path(recipe.init)  # A slip in it should not show only after the labelling.
+    folder, used = (
+        Path(recipe.images),
+        {p.resolve() for pair in own for p in (pair.image, pair.mask)},
+    )
+    pictures = [path for path in walk(folder, SUFFIXES) if path.resolve() not in used]
+    if not pictures:
+        raise LMNetError(f"{folder}: no pictures without a mask, for --teacher; check the path")
+    return taught_pairs(folder, pictures, recipe.teacher, cache_dir, threads)
+
+
+def split_pairs(
+    recipe: Recipe, store: catalog.Store, threads: int = 1
+) -> tuple[list[Pair], list[Pair]]:
+    """The training and validation pairs. A teacher's maps validate only where no mask can."""
 
     def public(references: tuple[str, ...], split: str) -> list[Pair]:
         chosen = [catalog.parse(reference, split) for reference in references]
         return [pair for name, part in chosen for pair in catalog.load_pairs(name, part, store)]
 
-    pairs = public(recipe.datasets, "train")
-    if recipe.labels:
-        labelled = labelled_pairs(Path(recipe.images), Path(recipe.labels))
-        if recipe.depth:
-            labelled = with_depth(labelled, Path(recipe.depth), recipe.depth_scale or None)
-        pairs += labelled
-    elif recipe.images:
-        own, problems = match(Path(recipe.images), Path(recipe.masks))
-        own = survey(own, Path(recipe.masks), recipe.mask_values, recipe.mask_turn)
-        if problems:
-            refuse(problems + inspect(own))
-        pairs += own
-    if recipe.validation:
-        return pairs, public(recipe.validation, "validation")
-    return hold_out(pairs, recipe.holdout)
+    own, validation = _own_pairs(recipe), public(recipe.validation, "validation")
+    true = public(recipe.datasets, "train") + own
+    taught = _taught(recipe, own, store.cache_dir, threads)
+    if validation:
+        return true + taught, validation
+    if not true:
+        print(f"with no true masks, the scores are agreement with {recipe.teacher}")
+        return hold_out(taught, recipe.holdout)
+    training, validation = hold_out(true, recipe.holdout)
+    return training + taught, validation

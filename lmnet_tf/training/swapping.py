@@ -6,8 +6,9 @@ import keras
 from keras import layers
 
 from lmnet_tf.models import layers as ours
+from lmnet_tf.models import transformer
 from lmnet_tf.training import kernels
-from lmnet_tf.training.fused import FusedConvolution
+from lmnet_tf.training.fused import FusedConvolution, FusedDense
 
 # They have no variables, and lose nothing in bfloat16.
 _NARROW = (
@@ -22,6 +23,8 @@ _NARROW = (
     ours.PixelShuffle,
     ours.PoolToBins,
     ours.ResizeLike,
+    transformer.Attend,
+    transformer.GridLike,
 )
 
 
@@ -66,6 +69,8 @@ def faster(model: keras.Model, precision: str) -> keras.Model:
                 if type(after) is layers.Activation and not after.activity_regularizer:
                     activation, swapped[after.name] = after.activation, None
             swapped[layer.name] = FusedConvolution(layer, norm, activation, precision)
+        elif type(layer) is layers.Dense and layer.use_bias and not layer.activity_regularizer:
+            swapped[layer.name] = FusedDense(layer, precision)
         elif type(layer) in _NARROW and layer.name not in (*swapped, *model.output_names):
             swapped[layer.name] = layer.from_config(layer.get_config() | {"dtype": precision})
 

@@ -1,0 +1,89 @@
+"""Has a teacher label pictures that have no mask. Each map is made once, and kept."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lmnet_tf.data.pairs import Pair
+from lmnet_tf.detector import Detector
+from lmnet_tf.errors import LMNetError, refuse
+from lmnet_tf.extras import muted
+from lmnet_tf.files import claimed, write_whole
+from lmnet_tf.media.pictures import check_regular
+from lmnet_tf.media.png import encode_png
+from lmnet_tf.parallel import ordered_map
+from lmnet_tf.progress import progress
+from lmnet_tf.runtime.depth import Floats
+from lmnet_tf.runtime.framing import Pixels
+from lmnet_tf.runtime.model_files import model_path
+
+_FLOOR = 0.1  # Probabilities this near to 0 or 1 become that.
+_MOST_DOUBT = 0.5
+
+
+def firmed(probabilities: Floats) -> Pixels:
+    """A map of 0..255 without the haze that a network leaves on background and objects."""
+    return cv2.convertScaleAbs(np.maximum(probabilities - _FLOOR, 0), alpha=255 / (1 - 2 * _FLOOR))
+
+
+def doubt(levels: Pixels) -> float:
+    """0 for a map of black and white, and 1 for one in which nothing is above one half."""
+    return cv2.sumElems(np.minimum(levels, ~levels))[0] / max(cv2.sumElems(levels)[0], 1)
+
+
+def _digest(path: Path) -> str:
+    check_regular(path)
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:24]
+
+
+def _label(teacher: str, places: dict[Path, Path], threads: int) -> None:
+    """Writes each picture's map to its place, or beside it if the teacher is unsure."""
+    with muted():
+        detector = Detector(teacher, threads=1, copies=threads)
+
+    def label(picture: Path) -> str:
+        try:
+            levels = firmed(detector(picture).coarse)
+        except LMNetError as error:
+            return str(error)
+        place = places[picture]
+        write_whole(place if doubt(levels) <= _MOST_DOUBT else _unsure(place), encode_png(levels))
+        return ""
+
+    problems = progress(ordered_map(label, places, threads), len(places), "pictures")
+    refuse([problem for problem in problems if problem])
+
+
+def _unsure(place: Path) -> Path:
+    return place.with_suffix(".unsure.png")
+
+
+def taught_pairs(
+    folder: Path, pictures: Sequence[Path], teacher: str, cache_dir: Path, threads: int
+) -> list[Pair]:
+    """Those of the pictures below `folder` that the teacher is sure of, each with its map.
+
+    A map is named after the content of the teacher and of its picture, wherever they lie.
+    """
+    maps = cache_dir / "taught" / _digest(model_path(teacher, ".tflite"))
+    places = {picture: maps / f"{_digest(picture)}.png" for picture in pictures}
+    with claimed(maps):
+        lacking = {
+            picture: place
+            for picture, place in places.items()
+            if not (place.is_file() or _unsure(place).is_file())
+        }
+        if lacking:
+            print(f"{teacher} labels {len(lacking)} pictures, into {maps}", flush=True)
+            _label(teacher, lacking, threads)
+    pairs = [
+        Pair(picture.relative_to(folder).as_posix(), picture, place, any_size=True)
+        for picture, place in places.items()
+        if place.is_file()
+    ]
+    unsure = len(places) - len(pairs)
+    print(f"{len(pairs)} model-labelled pictures; {unsure} left out, as {teacher} is unsure")
+    return pairs
