@@ -34,11 +34,11 @@ test: $(VENV)/.dev
 	$(PY) -m pytest
 
 test-arm: $(VENV)/.dev
-	tests/arm-root "$(ARM_ROOT)" "$(PY)"
+	tests/platforms/arm-root "$(ARM_ROOT)" "$(PY)"
 	ARM_ROOT="$(ARM_ROOT)" $(PY) -m pytest -m arm
 
 test-ros: $(VENV)/.dev
-	tests/ros-env "$(ROS_ENV)" "$(PY)"
+	tests/platforms/ros-env "$(ROS_ENV)" "$(PY)"
 	ROS_ENV="$(ROS_ENV)" $(PY) -m pytest -m ros
 
 android:
@@ -82,26 +82,26 @@ train-gma: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
 
 scores: $(VENV)/.dev
-	$(PY) -m experiments.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+	$(PY) -m experiments.measuring.scores --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
 scores-pick: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.picking --data_dir="$(DATA_DIR)"
-	$(PY) -m experiments.own_parts --data_dir="$(DATA_DIR)"
+	$(PY) -m experiments.measuring.picking --data_dir="$(DATA_DIR)"
+	$(PY) -m experiments.measuring.own_parts --data_dir="$(DATA_DIR)"
 
 scores-lmnet-paper scores-gma: scores-%: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.unbundled --data_dir="$(DATA_DIR)" --model=$* --run="$(RUN)"
+	$(PY) -m experiments.measuring.unbundled --data_dir="$(DATA_DIR)" --model=$* --run="$(RUN)"
 
 ablations: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.ablations --data_dir="$(DATA_DIR)"
+	$(PY) -m experiments.measuring.ablations --data_dir="$(DATA_DIR)"
 
 bench: $(VENV)/.dev
-	$(PY) -m experiments.speed --data_dir="$(DATA_DIR)" --peer="$(PEER)"
+	$(PY) -m experiments.measuring.speed --data_dir="$(DATA_DIR)" --peer="$(PEER)"
 
 bench-train: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.training_speed
+	$(PY) -m experiments.measuring.training_speed
 
 reproduce: $(VENV)/.$(EXTRA)
-	$(PY) -m experiments.reproduce
+	$(PY) -m experiments.reporting.reproduce
 
 # Takes the newest versions that setup.py allows. Needs uv; run .ci/run before you commit them.
 # uv overlooks that backports.strenum 1.3, which LiteRT asks for, is for Python 3.10 alone.

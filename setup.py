@@ -32,6 +32,7 @@ setup(
         "av>=19; python_version >= '3.11'",
         "filelock>=3.12",
         "flatbuffers>=24",
+        "isal>=1.7",
         "lap>=0.5.12",
         "numpy>=1.23.2",
         "opencv-python-headless>=4.11",

@@ -11,8 +11,8 @@ from pathlib import Path
 from absl import flags
 
 from lmnet_tf import cli
-from lmnet_tf.extras import muted
 from lmnet_tf.files import write_whole
+from lmnet_tf.muting import muted
 from lmnet_tf.parallel import default_threads
 
 FLAGS = flags.FlagValues()

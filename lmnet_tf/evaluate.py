@@ -14,8 +14,9 @@ from absl import flags
 
 from lmnet_tf import cli
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.extras import muted, require
+from lmnet_tf.extras import require
 from lmnet_tf.files import write_whole
+from lmnet_tf.muting import muted
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.scoring.tables import results_markdown
 from lmnet_tf.training.recipe import DEPTH_HELP, DEPTH_SCALE_HELP, LABELS_HELP, MASK_FLAGS

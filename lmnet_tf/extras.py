@@ -1,13 +1,11 @@
-"""The way into the half of the package that needs TensorFlow."""
+"""The way into the parts of the package that need an extra."""
 
 import logging
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.util import find_spec
 
 from lmnet_tf.errors import LMNetError
+from lmnet_tf.muting import muted
 
 
 def require(module: str, job: str, extra: str = "train") -> None:
@@ -17,20 +15,6 @@ def require(module: str, job: str, extra: str = "train") -> None:
         raise LMNetError(
             f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[{extra}]"{version}'
         )
-
-
-@contextmanager
-def muted() -> Iterator[None]:
-    """Drops what native code writes to standard error; it ignores every logging setting."""
-    sys.stderr.flush()
-    original = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
 
 
 def start_tensorflow(job: str) -> None:

@@ -11,7 +11,7 @@ from absl import flags
 
 from lmnet_tf import cli
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.extras import muted
+from lmnet_tf.muting import muted
 from lmnet_tf.parallel import default_threads
 
 FLAGS = flags.FlagValues()

@@ -46,10 +46,14 @@ for _field in fields(Recipe):
     _DEFINE[type(_field.default)](_field.name, _default, _meaning, flag_values=FLAGS)
 
 
-def _train(_: list[str]) -> None:
+def recipe_of_flags() -> Recipe:
     values: dict[str, Any] = {field.name: FLAGS[field.name].value for field in fields(Recipe)}
     values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-    recipe = Recipe(**values)
+    return Recipe(**values)
+
+
+def _train(_: list[str]) -> None:
+    recipe = recipe_of_flags()
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     start_tensorflow("training")
     from lmnet_tf.training.hardware import LOST_WORKER

@@ -25,9 +25,11 @@ def test_path_image_and_array_agree(detector, photo):
         assert overlap(detector(source).mask(), detector(photo).mask()) > 0.999
 
 
-@pytest.mark.parametrize("level", [0, 128, 255])
-def test_nothing_there_is_nothing_found(detector, level):
-    assert not detector(np.full((480, 640, 3), level, np.uint8)).mask().any()
+@pytest.mark.parametrize("name", ["lmnet-edge", "lmnet-nano", "lmnet-large"])
+def test_nothing_there_is_nothing_found(name):
+    detector = Detector(name)
+    for level in (0, 128, 255):
+        assert not detector(np.full((480, 640, 3), level, np.uint8)).mask().any()
 
 
 @pytest.mark.parametrize("copies", [1, 2])

@@ -3,7 +3,7 @@ import shutil
 
 from conftest import COFFEE, ROOT
 
-from experiments.reproduce import pages
+from experiments.reporting.reproduce import pages
 
 
 def test_the_tables_are_those_of_the_results():

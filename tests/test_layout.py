@@ -3,7 +3,7 @@ import ast
 from conftest import ROOT
 
 PACKAGE = ROOT / "lmnet_tf"
-BASE = {"errors", "files", "parallel", "extras", "progress", "zoo"}
+BASE = {"errors", "files", "parallel", "extras", "muting", "progress", "zoo"}
 MAY_IMPORT = {
     "runtime": set(),
     "models": set(),

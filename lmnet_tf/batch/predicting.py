@@ -55,7 +55,7 @@ class Batch:
     def _picture(self, job: Job) -> tuple[Record | None, Entry | None]:
         picture, output = self.scenes.completed(read_picture(job.source), job), self.output
         found = detect(self.network, picture, self.scenes.region)
-        write_pictures(found, job, output)
+        write_pictures(found, job, output, self.network.threads)
         chosen = output.threshold, output.min_area
         return (
             objects_record(found, job, output) if output.objects else None,

@@ -14,6 +14,7 @@ from lmnet_tf.batch.plan import Job
 from lmnet_tf.files import scratch, write_whole
 from lmnet_tf.media.marks import mark_video, marked_png
 from lmnet_tf.media.png import encode_png
+from lmnet_tf.parallel import ordered_map
 from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import Pixels
 
@@ -41,10 +42,15 @@ def objects_record(found: Detection, job: Job, output: Output) -> Record:
     return {**record, "source": job.label, "width": width, "height": height, "objects": objects}
 
 
-def write_pictures(found: Detection, job: Job, output: Output) -> None:
-    for kind, path in output.paths(job).items():
-        content = encode_png(render(found, kind, output), found.picture)
-        write_whole(path, marked_png(content, job.result(kind)))
+def write_pictures(found: Detection, job: Job, output: Output, threads: int) -> None:
+    """With several threads, one picture is encoded while the next is drawn."""
+    paths = output.paths(job)
+
+    def write(drawn: tuple[str, Pixels]) -> None:
+        kind, pixels = drawn
+        write_whole(paths[kind], marked_png(encode_png(pixels, found.picture), job.result(kind)))
+
+    list(ordered_map(write, ((kind, render(found, kind, output)) for kind in paths), threads))
 
 
 def _finish(written: Path, path: Path, name: PurePath, failure: object, *_: object) -> None:

@@ -17,8 +17,8 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from lmnet_tf.deploy.equalising import equalised
 from lmnet_tf.deploy.metadata import describe
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.extras import muted
 from lmnet_tf.models.networks import answer, preprocessing, separates
+from lmnet_tf.muting import muted
 from lmnet_tf.runtime import relief
 from lmnet_tf.runtime.framing import Pixels, Size
 

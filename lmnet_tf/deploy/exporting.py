@@ -12,9 +12,9 @@ from lmnet_tf.deploy.conversion import convert, probabilities
 from lmnet_tf.deploy.delegates import gpu_refusals, xnnpack_refusal
 from lmnet_tf.deploy.trials import trials
 from lmnet_tf.errors import LMNetError
-from lmnet_tf.extras import muted
 from lmnet_tf.files import write_whole
 from lmnet_tf.models import networks
+from lmnet_tf.muting import muted
 from lmnet_tf.parallel import default_threads
 from lmnet_tf.runtime.framing import Framing, Size
 from lmnet_tf.runtime.network import Network

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,25 +30,30 @@ class Calibration:
         return self.camera
 
 
-def _read_yaml(path: Path) -> Calibration:
+@lru_cache(maxsize=8)  # A detector may be given the file with each frame.
+def _parsed(content: bytes, path: Path) -> Calibration:
     import yaml
 
+    plain = re.sub(rb"^(\xef\xbb\xbf)?%YAML:.*", b"", content)  # Without OpenCV's header.
+    try:
+        document = next(yaml.load_all(plain, yaml.BaseLoader))
+        fields = {name.lower(): value for name, value in document.items()}
+        matrix = fields["camera_matrix"]["data"] if "camera_matrix" in fields else fields["k"]
+        numbers = [float(number) for number in matrix]
+        height, width = (
+            int(fields.get(f"image_{n}", fields.get(n, 0))) for n in ("height", "width")
+        )
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, StopIteration):
+        raise LMNetError(f"{path}: has no camera_matrix; give ROS's calibration YAML") from None
+    return Calibration(Camera.checked(numbers), (height, width) if height and width else None)
+
+
+def _read_yaml(path: Path) -> Calibration:
     with decoding(path):
         check_regular(path)
         if path.stat().st_size > _LARGEST_BYTES:
             raise LMNetError(f"{path}: too long for a camera's calibration")
-        content = re.sub(rb"^(\xef\xbb\xbf)?%YAML:.*", b"", path.read_bytes())  # OpenCV's header.
-        documents = yaml.load_all(content, yaml.BaseLoader)
-        try:
-            fields = {name.lower(): value for name, value in next(documents).items()}
-            matrix = fields["camera_matrix"]["data"] if "camera_matrix" in fields else fields["k"]
-            numbers = [float(number) for number in matrix]
-            height, width = (
-                int(fields.get(f"image_{n}", fields.get(n, 0))) for n in ("height", "width")
-            )
-        except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError, StopIteration):
-            raise LMNetError(f"{path}: has no camera_matrix; give ROS's calibration YAML") from None
-    return Calibration(Camera.checked(numbers), (height, width) if height and width else None)
+        return _parsed(path.read_bytes(), path)
 
 
 def calibration(given: Any) -> Calibration:

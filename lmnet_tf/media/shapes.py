@@ -54,5 +54,7 @@ class Drawing:
         masks = [run_lengths.merge(some) if some[1:] else some[0] for some in pieces if some]
         ids = np.zeros(own[::-1], np.int32)  # Run lengths go down the columns.
         for number, mask in enumerate(sorted(masks, key=run_lengths.area, reverse=True), start=1):
-            ids[run_lengths.decode(mask).T.view(bool)] = number
+            x, y, width, height = run_lengths.toBbox(mask).astype(int)
+            box = np.s_[x : x + width, y : y + height]
+            ids[box][run_lengths.decode(mask).T[box].view(bool)] = number
         return turned(np.ascontiguousarray(ids.T), orientation if stored else UPRIGHT)

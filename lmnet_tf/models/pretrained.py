@@ -75,7 +75,7 @@ def _unavailable(origin: Origin, place: object, cause: str) -> LMNetError:
     )
 
 
-def _fetch(origin: Origin) -> Path:
+def fetch(origin: Origin) -> Path:
     if origin.by_hand.is_file():
         if pooch.file_hash(origin.by_hand) != origin.sha256:
             raise _unavailable(origin, origin.by_hand, "the file has the wrong hash")
@@ -99,7 +99,7 @@ def _fetch(origin: Origin) -> Path:
 
 def read_tensors(origin: Origin, path: Path | None = None) -> Tensors:
     """The tensors, from a local model.safetensors or else from the hub."""
-    path = path or _fetch(origin)
+    path = path or fetch(origin)
     try:
         return load_file(path)
     except (OSError, SafetensorError) as error:

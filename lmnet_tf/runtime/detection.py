@@ -119,11 +119,17 @@ class Detection:
         square = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
         near = cv2.dilate((finest > threshold).view(np.uint8), square)
         alpha = self._enlarged(cv2.copyTo(cv2.convertScaleAbs(finest, alpha=255), near))
-        if self.picture.alpha is not None:
-            alpha = cv2.multiply(alpha, self.picture.alpha, scale=1 / 255)
-        alpha = cv2.threshold(alpha, _FAINTEST_ALPHA - 1, 0, cv2.THRESH_TOZERO)[1]
-        rgba = cv2.cvtColor(cv2.copyTo(self.picture.rgb, alpha), cv2.COLOR_RGB2RGBA)
-        return cv2.insertChannel(alpha, rgba, 3)
+        rgba = np.zeros((*alpha.shape, 4), np.uint8)
+        x, y, width, height = cv2.boundingRect(alpha)
+        if width:
+            box = np.s_[y : y + height, x : x + width]
+            alpha = alpha[box]
+            if self.picture.alpha is not None:
+                alpha = cv2.multiply(alpha, self.picture.alpha[box], scale=1 / 255)
+            colours = cv2.cvtColor(self.picture.rgb[box], cv2.COLOR_RGB2RGBA)
+            seen = (alpha >= _FAINTEST_ALPHA).view(np.uint8)
+            cv2.copyTo(cv2.insertChannel(alpha, colours, 3), seen, rgba[box])
+        return rgba
 
     def overlay(self, threshold: float = 0.5, min_area: float = MIN_AREA) -> Pixels:
         """RGB: each object in its own colour, with its point. The first has its grasp too."""

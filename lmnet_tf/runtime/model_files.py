@@ -9,8 +9,7 @@ BEST_CHECKPOINT = "best.keras"
 HEAD_SUFFIX = ".safetensors"  # Of what `models.heads` writes.
 RUNS = Path("runs")
 SAMPLES = Path(__file__).parent.parent / "samples"
-
-_WEIGHTS = Path(__file__).parent.parent / "weights"
+WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
 def as_argument(run: Path) -> str:
@@ -24,7 +23,7 @@ def model_path(model: str | Path, bundled_suffix: str) -> Path:
     path = Path(name)
     if name in BUNDLED:  # No Path is.
         bundled = (
-            _WEIGHTS / f"{name}{HEAD_SUFFIX if MODELS[str(name)].head_only else bundled_suffix}"
+            WEIGHTS / f"{name}{HEAD_SUFFIX if MODELS[str(name)].head_only else bundled_suffix}"
         )
         if model and (path / BEST_CHECKPOINT).is_file():
             raise LMNetError(

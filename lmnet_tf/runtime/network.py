@@ -49,7 +49,7 @@ class Network:
     """
 
     def __init__(self, content: bytes, name: object, threads: int, copies: int = 1) -> None:
-        self.content = content
+        self.content, self.threads = content, threads
         if content[4:8] != b"TFL3":
             raise LMNetError(f"{name}: not a TFLite model; give a file from lmnet_tf.export")
         try:

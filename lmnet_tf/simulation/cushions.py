@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from lmnet_tf.extras import muted
+from lmnet_tf.muting import muted
 from lmnet_tf.runtime.framing import Pixels, resize, shrunk
 from lmnet_tf.runtime.model_files import model_path
 from lmnet_tf.runtime.network import Network

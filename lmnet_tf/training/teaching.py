@@ -10,10 +10,10 @@ import numpy as np
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.detector import Detector
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.extras import muted
 from lmnet_tf.files import claimed, write_whole
 from lmnet_tf.media.pictures import check_regular
 from lmnet_tf.media.png import encode_png
+from lmnet_tf.muting import muted
 from lmnet_tf.parallel import ordered_map
 from lmnet_tf.progress import progress
 from lmnet_tf.runtime.depth import Floats

@@ -1,0 +1,1 @@
+"""Turns experiments/results/ into the tables and pictures of the docs."""

@@ -1,0 +1,65 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+from conftest import COFFEE, ROOT, one_line_error, overlap, run, succeed
+from PIL import Image
+
+from lmnet_tf import Detector, LMNetError
+from lmnet_tf.models import heads, networks, pretrained, transformer
+from lmnet_tf.runtime.model_files import keras_path
+
+ORIGIN = pretrained.ORIGINS["DINOv2-small"]
+
+
+def test_the_encoder_gives_the_originals_tokens():
+    source = keras.Input((None, None, 3))
+    features = transformer.dinov2_small(source)[1]
+    model = keras.Model(source, [features[0], features[-1]])
+    pretrained.import_encoder(model, ORIGIN, pretrained.read_tensors(ORIGIN))
+    picture = np.random.RandomState(0).standard_normal((1, 42, 56, 3)).astype(np.float32)
+    wanted = np.load(ROOT / "tests/stored/dinov2/tokens.npy")
+    np.testing.assert_allclose(np.concatenate(model(picture)), wanted, atol=2e-4)
+
+
+def test_the_head_holds_what_was_trained_and_no_more(tmp_path):
+    bundled = keras_path("lmnet-large")
+    model = heads.load_whole(bundled)
+    heads.write_head(model, tmp_path / "head.safetensors")
+    assert (tmp_path / "head.safetensors").read_bytes() == bundled.read_bytes()
+    assert bundled.stat().st_size < 8e6 < model.count_params()
+    assert networks.preprocessing(model).size == Detector("lmnet-large").network.framing.size
+    (tmp_path / "cut.safetensors").write_bytes(bundled.read_bytes()[:99999])
+    with pytest.raises(LMNetError, match="refused"):
+        heads.load_whole(tmp_path / "cut.safetensors")
+
+
+def test_export_gives_the_file_that_the_name_stands_for(tmp_path, photo):
+    result = succeed("export", "--model=lmnet-large", "--precision=dynamic", cwd=tmp_path)
+    assert "XNNPACK: takes the graph" in result.stdout
+    exported, named = Detector(tmp_path / "lmnet-large-dynamic.tflite"), Detector("lmnet-large")
+    assert np.array_equal(exported(photo).saliency, named(photo).saliency)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it moves the cache by XDG_CACHE_HOME")
+def test_offline_the_encoder_is_put_by_hand_and_converted_once(tmp_path, photo):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    options = {"cwd": tmp_path, "env": os.environ | offline | {"XDG_CACHE_HOME": str(tmp_path)}}
+    flags = COFFEE, "--model=lmnet-large", "--out=out", "--write=mask"
+    message = one_line_error(run("predict", *flags, **options))
+    place = tmp_path / "lmnet_tf/dinov2-small/model.safetensors"
+    assert f"{ORIGIN.revision}/model.safetensors and save it as {place}" in message
+
+    place.parent.mkdir(parents=True)
+    shutil.copy(pretrained.fetch(ORIGIN), place)
+    succeed("predict", *flags, **options)
+    mask = np.asarray(Image.open(tmp_path / "out/mask/coffee.png")) > 0
+    assert overlap(mask, Detector("lmnet-large")(photo).mask()) > 0.99
+
+    place.unlink()
+    code = "import sys, lmnet_tf; lmnet_tf.Detector('lmnet-large'); exit('keras' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, **options)
