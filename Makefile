@@ -3,10 +3,17 @@ DATA_DIR ?= datasets
 # Further flags for the train-* targets, such as FLAGS=--epochs=3.
 FLAGS ?=
 EDGE_RUN ?= runs/lmnet-edge
+NANO_RUN ?= runs/lmnet-nano
+LARGE_RUN ?= runs/lmnet-large
 LMNET_RUN ?= runs/lmnet
 PICK_RUN ?= runs/lmnet-pick
 SCENES ?= datasets/scenes
 FRAMES ?= 30000
+FINER_FRAMES ?= 25000
+# A folder of photos without masks, which lmnet-large labels for lmnet-nano and lmnet-edge.
+PHOTOS ?=
+# A model that takes the place of their first stage.
+START ?=
 
 VENV ?= .venv
 ARM_ROOT ?= build/arm
@@ -19,9 +26,13 @@ export PIP_CONSTRAINT := constraints.txt
 
 PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
+TAUGHT = $(if $(PHOTOS),--images="$(PHOTOS)" --teacher=lmnet-large)
+SIMULATE = $(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train
+scenes = --images="$(1)/rgb" --labels="$(1)/labels" --depth="$(1)/depth"
 
 .PHONY: demo install test test-arm test-ros android test-android lint train-msrab train-msrab-cpu train-lmnet train-edge \
-	train-pick train-gma scores scores-pick scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
+	train-nano train-large train-pick train-gma scores scores-pick scores-taught \
+	scores-lmnet-paper scores-gma ablations bench bench-train reproduce constraints
 
 demo: $(VENV)/.small
 	$(PY) -m lmnet_tf.predict lmnet_tf/samples/coffee.jpg --out=out
@@ -65,18 +76,24 @@ train-lmnet: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/lmnet_balanced.flags $(FLAGS) \
 		--init=$(LMNET_RUN)-stage2/last.keras --run=$(LMNET_RUN)
 
-train-edge: $(VENV)/.$(EXTRA)
-	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
-	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags $(FLAGS) \
-		--init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)-stage2
-	$(TRAIN) --flagfile=experiments/edge_duts_gate.flags $(FLAGS) \
-		--init=$(EDGE_RUN)-stage2 --run=$(EDGE_RUN)
+train-large: $(VENV)/.$(EXTRA)
+	$(TRAIN) --flagfile=experiments/large.flags $(FLAGS) --run=$(LARGE_RUN)
+
+train-nano: $(VENV)/.$(EXTRA)
+	$(if $(START),,$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(NANO_RUN)-stage1)
+	$(TRAIN) --flagfile=experiments/nano.flags $(TAUGHT) $(FLAGS) \
+		--init=$(or $(START),$(NANO_RUN)-stage1) --run=$(NANO_RUN)
+
+train-edge: train-nano
+	$(TRAIN) --flagfile=experiments/edge.flags $(TAUGHT) $(FLAGS) --init=$(NANO_RUN) --run=$(EDGE_RUN)
 
 train-pick: $(VENV)/.$(EXTRA)
-	$(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train \
-		--frames=$(FRAMES) --out="$(SCENES)"
-	$(TRAIN) --flagfile=experiments/pick.flags $(FLAGS) --run=$(PICK_RUN) \
-		--images="$(SCENES)/rgb" --labels="$(SCENES)/labels" --depth="$(SCENES)/depth"
+	$(SIMULATE) --frames=$(FRAMES) --out="$(SCENES)"
+	$(TRAIN) --flagfile=experiments/pick.flags $(call scenes,$(SCENES)) $(FLAGS) \
+		--run=$(PICK_RUN)-stage1
+	$(SIMULATE) --frames=$(FINER_FRAMES) --seed=10 --size=288x384 --out="$(SCENES)-finer"
+	$(TRAIN) --flagfile=experiments/pick_finer.flags $(call scenes,$(SCENES)-finer) $(FLAGS) \
+		--init=$(PICK_RUN)-stage1 --run=$(PICK_RUN)
 
 train-gma: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
@@ -87,6 +104,9 @@ scores: $(VENV)/.dev
 scores-pick: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.measuring.picking --data_dir="$(DATA_DIR)"
 	$(PY) -m experiments.measuring.own_parts --data_dir="$(DATA_DIR)"
+
+scores-taught: $(VENV)/.$(EXTRA)
+	$(PY) -m experiments.measuring.own_camera --data_dir="$(DATA_DIR)"
 
 scores-lmnet-paper scores-gma: scores-%: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.measuring.unbundled --data_dir="$(DATA_DIR)" --model=$* --run="$(RUN)"

@@ -39,7 +39,7 @@ class Model:
 
 _EDGE = Model(
     "lmnet-edge",
-    "the default model",
+    "the main object of a picture; the default",
     "lmnet_tf.models.edge:edge",
     "stretch",
     "MobileNetV3-Large",
@@ -49,7 +49,7 @@ _EDGE = Model(
 )
 _LMNET = Model(
     "lmnet",
-    "the LMNet paper's full model",
+    "checking the LMNet paper",
     "lmnet_tf.models.lmnet:lmnet",
     "pad",
     "MobileNetV2",
@@ -59,7 +59,7 @@ _LMNET = Model(
 
 PICK = Model(
     "lmnet-pick",
-    "each object apart, with or without depth",
+    "tables and bins: each object apart",
     "lmnet_tf.models.pick:pick",
     "stretch",
     _EDGE.encoder,
@@ -79,7 +79,7 @@ MODELS = {
     model.name: model
     for model in (
         _EDGE,
-        replace(_EDGE, name="lmnet-nano", summary="that at a smaller size", recipe="train-nano"),
+        replace(_EDGE, name="lmnet-nano", summary="the same on small boards", recipe="train-nano"),
         replace(
             _EDGE,
             name="lmnet-edge-ungated",
@@ -91,7 +91,7 @@ MODELS = {
         replace(
             _EDGE,
             name="lmnet-large",
-            summary="the most accurate, for workstations and for teaching the others",
+            summary="the best mask, and teaching the others",
             builder="lmnet_tf.models.large:large",
             encoder="DINOv2-small",
             recipe="train-large",
@@ -106,7 +106,7 @@ MODELS = {
         _ablation("lmnet-gma", "with_gma", "a GMA block before the refinement"),
         Model(
             "gma",
-            "the GMA paper's network",
+            "checking the GMA paper",
             "lmnet_tf.models.gma:gma_network",
             "stretch",
             "ResNet-50",

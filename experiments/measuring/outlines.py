@@ -1,4 +1,4 @@
-"""Compares the two ways of enlarging a map, by how well the mask's outline lies on the true one."""
+"""Measures how well a mask's outline lies on the true one."""
 
 from collections.abc import Sequence
 
@@ -18,14 +18,19 @@ def _rim(mask: Pixels) -> Pixels:
     return np.asarray(mask > cv2.erode(mask.view(np.uint8), np.ones((5, 5), np.uint8)))
 
 
-def boundary_overlap(detector: Detector, pairs: Sequence[Pair]) -> dict[str, float]:
-    """Mean boundary IoU (Cheng et al., 2021), at the pictures' own size."""
+def boundary_iou(mask: Pixels, pair: Pair) -> float:
+    """With the pair's true mask (Cheng et al., 2021)."""
+    rim, true = _rim(mask), _rim(pair.read_mask() > OBJECT_ABOVE)
+    return int((rim & true).sum()) / max(int((rim | true).sum()), 1)
+
+
+def both_enlargings(detector: Detector, pairs: Sequence[Pair]) -> dict[str, float]:
+    """Mean boundary IoU, at the pictures' own size."""
 
     def one(pair: Pair) -> list[float]:
-        found, true = detector(pair.image), _rim(pair.read_mask() > OBJECT_ABOVE)
+        found = detector(pair.image)
         guided = follow_edges(found.coarse, cv2.cvtColor(found.picture.rgb, cv2.COLOR_RGB2GRAY))
-        rims = _rim(found.mask()), _rim(guided > 0.5)
-        return [int((rim & true).sum()) / max(int((rim | true).sum()), 1) for rim in rims]
+        return [boundary_iou(mask, pair) for mask in (found.mask(), guided > 0.5)]
 
     means = np.mean(list(ordered_map(one, pairs, default_threads())), axis=0)
     return dict(zip(("bilinear", "edge-aware"), means.tolist(), strict=True))

@@ -7,12 +7,15 @@ It needs Linux, ECSSD, DUTS-TR and an idle machine.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -26,16 +29,20 @@ from PIL import Image
 
 from experiments import results
 from experiments.measuring.peer import U2NetP
+from experiments.measuring.runs import RECIPES
 from experiments.measuring.turns import in_turns
-from lmnet_tf import Detector, cli
+from lmnet_tf import Detector, Frame, cli
 from lmnet_tf.data import augment
 from lmnet_tf.data.catalog import load_pairs
 from lmnet_tf.data.pairs import Pair
+from lmnet_tf.media.label_files import read_coco
 from lmnet_tf.media.pictures import read_picture
 from lmnet_tf.media.recording import Recording
 from lmnet_tf.media.samples import sample_bin
+from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import Pixels, resize
-from lmnet_tf.zoo import BUNDLED
+from lmnet_tf.runtime.loop import inputs_of
+from lmnet_tf.zoo import BUNDLED, MODELS
 
 FLAGS = flags.FlagValues()
 cli.define_store(FLAGS)
@@ -69,29 +76,50 @@ def _process(runs: int, command: str, *arguments: object) -> dict[str, float]:
     return {"seconds": median(seconds), "megabytes": median(megabytes)}
 
 
+def _ways(detector: Detector, rgb: Pixels) -> dict[str, Callable[[], object]]:
+    """What is timed of a model. lmnet-pick gets a crowded bin, with depth and camera."""
+    network = detector.network
+    small, large = (
+        sample_bin(size) if network.separates else Frame(resize(rgb, size))
+        for size in ((480, 640), (1080, 1920))
+    )
+
+    def seen(scene: Frame) -> Detection:
+        return detector(scene.rgb, scene.depth.values if scene.depth else None, scene.camera)
+
+    stream = detector.stream(repeat(small))
+    return {
+        "": lambda: seen(small).objects() if network.separates else seen(small).saliency,
+        " network": partial(network, *inputs_of(small, network.framing, network.separates)),
+        " objects": lambda: seen(small).objects(),
+        " stream": lambda: next(stream).objects(),
+        " 1080p": lambda: seen(large).objects(),
+    }
+
+
 def _in_process(rgb: Pixels, threads: int) -> dict[str, float]:
-    crowd = sample_bin()
+    peer = U2NetP(FLAGS.peer, threads)
+    works = {
+        name + way: (work, 5 if MODELS[name].head_only else 25)
+        for name in BUNDLED
+        for way, work in _ways(Detector(name, threads), rgb).items()
+        if threads == 1 or not way
+    }
+    return in_turns({"u2netp": (partial(peer.network, peer.prepare(rgb)), 3), **works})
 
-    def to_result(detector: Detector) -> object:
-        if detector.network.separates:
-            return detector(
-                crowd.rgb, crowd.depth.values if crowd.depth else None, crowd.camera
-            ).objects()
-        return detector(rgb).saliency
 
-    peer, edge, full_hd = (
-        U2NetP(FLAGS.peer, threads),
-        Detector(threads=threads),
-        resize(rgb, (1080, 1920)),
-    )
-    return in_turns(
-        {
-            "u2netp": (partial(peer.network, peer.prepare(rgb)), 3),
-            **{name: (partial(to_result, Detector(name, threads)), 25) for name in BUNDLED},
-            "network": (partial(edge.network, edge.network.framing.frame(rgb)), 50),
-            "objects": (lambda: edge(full_hd).objects(), 50),
-        }
-    )
+def _labels_seconds(path: Path) -> float:
+    circle = 30 * np.exp(1j * np.linspace(0, 6, 24))
+    centres = np.random.default_rng(0).uniform(40, 440, (100_000, 2)).view(complex)
+    objects = [
+        {"image_id": number // 20, "segmentation": [outline]}
+        for number, outline in enumerate((centres + circle).view(float).round(2).tolist())
+    ]
+    images = [{"id": number, "file_name": f"{number}.jpg"} for number in range(len(objects) // 20)]
+    path.write_text(json.dumps({"images": images, "annotations": objects}))
+    start = time.perf_counter()
+    read_coco(path)
+    return time.perf_counter() - start
 
 
 def _pysodmetrics_seconds(maps: Path, pairs: list[Pair]) -> float:
@@ -107,15 +135,18 @@ def _pysodmetrics_seconds(maps: Path, pairs: list[Pair]) -> float:
 
 def _commands(pairs: list[Pair], scratch: Path) -> dict[str, dict[str, float]]:
     rgb, out = read_picture(pairs[0].image).rgb, f"--out={scratch}"
-    large = augment.noise(resize(rgb, (3000, 4000)), 4, np.random.default_rng(0))
-    Image.fromarray(large).save(scratch / "large.jpg", quality=92)
+    for name, size in (("large", (3000, 4000)), ("huge", (9487, 12649))):
+        noisy = augment.noise(resize(rgb, size), 4, np.random.default_rng(0))
+        Image.fromarray(noisy).save(scratch / f"{name}.jpg", quality=92)
     with closing(Recording(scratch / "720p.mp4")) as recording:
         for index in range(_VIDEO_FRAMES):
             scene = resize(read_picture(pairs[index // 30].image).rgb, (720, 1280))
             recording.write(np.roll(scene, 3 * (index % 30), axis=1), index / 30)
     images, masks = pairs[0].image.parent, pairs[0].mask.parent
+    for copy in range(10):
+        shutil.copytree(images, scratch / "many" / str(copy))
     recipe = (
-        f"--flagfile={Path(__file__).parent / 'edge_duts.flags'}",
+        f"--flagfile={RECIPES / 'edge_duts.flags'}",
         "--sizes=288",
         "--frozen_stages=4",
     )
@@ -132,22 +163,26 @@ def _commands(pairs: list[Pair], scratch: Path) -> dict[str, dict[str, float]]:
         "help": _process(7, "predict", "--help"),
         "small": _process(7, "predict", pairs[0].image, out),
         "large": _process(5, "predict", scratch / "large.jpg", out, "--write=map"),
-        "large_all": _process(1, "predict", scratch / "large.jpg", out),
+        "large_all": _process(5, "predict", scratch / "large.jpg", out),
+        "huge_all": _process(1, "predict", scratch / "huge.jpg", out),
+        "folders": _process(1, "predict", scratch / "many", f"{out}/of_many", "--write=map"),
         "folder": _process(1, "predict", images, out, "--write=map"),
         "video": _process(1, "predict", scratch / "720p.mp4", out, "--write=overlay,objects"),
         "evaluate": _process(1, "evaluate", f"--maps={scratch / 'map'}", f"--masks={masks}"),
         "export": _process(1, "export", "--model=lmnet-edge", f"--out={scratch / 'm.tflite'}"),
         "train": _process(1, *train, f"--run={scratch / 'run'}"),
     }
-    return times | {"pysodmetrics": {"seconds": _pysodmetrics_seconds(scratch / "map", pairs)}}
+    return times | {
+        "pysodmetrics": {"seconds": _pysodmetrics_seconds(scratch / "map", pairs)},
+        "labels": {"seconds": _labels_seconds(scratch / "coco.json")},
+    }
 
 
 def _speed(_: list[str]) -> None:
     pairs = load_pairs("ecssd", "test", cli.store(FLAGS))
-    rgb = resize(read_picture(pairs[0].image).rgb, (480, 640))
+    rgb = read_picture(pairs[0].image).rgb
     speed: dict[str, Any] = {
         "processor": f"{cpuinfo.get_cpu_info()['brand_raw']}, {os.cpu_count()} cores",
-        "video_frames": _VIDEO_FRAMES,
         "milliseconds": {threads: _in_process(rgb, threads) for threads in (1, 2)},
     }
     with tempfile.TemporaryDirectory() as scratch:

@@ -71,4 +71,11 @@ def picking_tables() -> dict[str, str]:
             ],
         ),
         "steadiness": _steadiness(),
+        "grasps": markdown(
+            ["median / 90th percentile", "point, mm", "normal, degrees", "width, mm"],
+            [
+                [kind, *(f"{median} / {high}" for median, high in errors.values())]
+                for kind, errors in results.load("grasps").items()
+            ],
+        ),
     }

@@ -1,4 +1,4 @@
-"""Rewrites the tables and pictures of the README and docs/: python -m experiments.reporting.reproduce"""
+"""Rewrites the tables and pictures of the README and docs/: make reproduce"""
 
 import re
 from pathlib import Path
@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from experiments import results
-from experiments.tables import scores, tables
+from experiments.reporting.accuracy_tables import scores
+from experiments.reporting.tables import tables
 from lmnet_tf import Detector
 from lmnet_tf.files import write_whole
 from lmnet_tf.media.samples import sample_bin
@@ -18,13 +19,13 @@ from lmnet_tf.runtime.model_files import SAMPLES
 from lmnet_tf.scoring.report import curves, save
 from lmnet_tf.zoo import BUNDLED, MODELS
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def pages() -> dict[Path, str]:
     """Each page, as it should read."""
     fresh = tables()
-    place = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+    place = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
     return {
         path: place.sub(
             lambda found: f"{found[1]}\n{fresh[found[2]]}\n{found[3]}", path.read_text()
@@ -34,7 +35,7 @@ def pages() -> dict[Path, str]:
 
 
 def _tradeoff() -> Figure:
-    times = results.load("speed")["milliseconds"]["2"]
+    times = results.load("speed")["milliseconds"]["1"]
     figure = Figure((6.4, 3.4), layout="constrained")
     axes = figure.subplots()
     for name in (name for name in BUNDLED if not MODELS[name].separates):
@@ -46,8 +47,8 @@ def _tradeoff() -> Figure:
         )
     published = results.load("published")["U2-Net-p (Qin et al., 2020)"]["ecssd"][0]
     axes.plot(times["u2netp"], published, "s", fillstyle="none", label="U2-Net-p, published maxF")
-    axes.set(xscale="log", xlim=(3, 500), ylim=(0.9, 0.96), ylabel="maxF on ECSSD")
-    axes.set_xlabel("milliseconds on two threads, measured")
+    axes.set(xscale="log", xlim=(1, 500), ylim=(0.9, 0.97), ylabel="maxF on ECSSD")
+    axes.set_xlabel("milliseconds on one thread, measured")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     return figure
@@ -101,17 +102,11 @@ def _conventions() -> Figure:
 
 
 def _example() -> Image.Image:
-    found = Detector()(SAMPLES / "coffee.jpg")
-    cutout = Image.fromarray(found.cutout())
+    """A bin's objects, beside a photo's cutout."""
+    cutout = Image.fromarray(Detector()(SAMPLES / "coffee.jpg").cutout()).resize((720, 480))
     on_white = Image.alpha_composite(Image.new("RGBA", cutout.size, "white"), cutout).convert("RGB")
-    return Image.fromarray(
-        np.hstack([found.picture.rgb, found.overlay(), np.asarray(on_white)])
-    ).reduce(2)
-
-
-def _bin() -> Image.Image:
-    found = Detector("lmnet-pick")(sample_bin())
-    return Image.fromarray(np.hstack([found.picture.rgb, found.overlay()])).resize((900, 338))
+    objects = Detector("lmnet-pick")(sample_bin()).overlay()
+    return Image.fromarray(np.hstack([objects, np.asarray(on_white)])).resize((918, 324))
 
 
 def main() -> None:
@@ -123,7 +118,6 @@ def main() -> None:
     for name in ("lmnet-paper", "gma"):
         save(_learning(name), images / f"learning-{name}.png")
     save(_conventions(), images / "objects.png")
-    _bin().save(images / "bin.jpg", quality=88)
     _example().save(images / "example.jpg", quality=88)
 
 

@@ -6,14 +6,23 @@ from lmnet_tf.runtime.depth import Floats
 from lmnet_tf.runtime.framing import Pixels
 
 
+def measured(ids: Pixels, count: int) -> tuple[Pixels, Pixels]:
+    """The box and the area of each id below `count`. An absent one has the whole grid's box."""
+    height, width = ids.shape
+    begins = np.ones(ids.shape, bool)  # Of runs along the rows, which are far fewer than cells.
+    np.not_equal(ids[:, 1:], ids[:, :-1], out=begins[:, 1:])
+    starts = np.flatnonzero(begins)
+    owners, lengths = ids.take(starts).astype(np.intp), np.diff(starts, append=ids.size)
+    y, x = np.divmod(starts, width)
+    margins = np.full((4, count), ids.size)
+    for margin, values in zip(margins, (x, y, width - x - lengths, height - 1 - y), strict=True):
+        np.minimum.at(margin, owners, values)
+    edges = (margins.T % ids.size) * (1, 1, -1, -1) + (0, 0, width, height)
+    return edges, np.bincount(owners, lengths, count)
+
+
 def extents(ids: Pixels, count: int) -> Pixels:
-    """The box of each id below `count`."""
-    edges = np.zeros((count, 4), np.intp)
-    for axis, places in enumerate((np.arange(ids.shape[1]), np.arange(ids.shape[0])[:, None])):
-        seen = np.zeros((count, places.size), bool)
-        seen.ravel()[ids * np.intp(places.size) + places] = True
-        edges[:, axis], edges[:, axis + 2] = seen.argmax(1), places.size - seen[:, ::-1].argmax(1)
-    return edges
+    return measured(ids, count)[0]
 
 
 def area(boxes: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from lmnet_tf.runtime.boxes import measured
 from lmnet_tf.runtime.depth import Floats
 from lmnet_tf.runtime.framing import Pixels, Size, resize, shrunk
 
@@ -33,6 +34,6 @@ class Parts:
 def connected(levels: Floats, size: Size, threshold: float) -> Parts:
     """Those of a saliency map over `size` pixels. The largest has the most merit."""
     saliency = resize(levels, shrunk(size, _WORKING_SIDE))
-    _, ids, stats, _ = cv2.connectedComponentsWithStats((saliency > threshold).view(np.uint8))
-    areas, bounds = stats[:, cv2.CC_STAT_AREA], np.c_[stats[:, :2], stats[:, :2] + stats[:, 2:4]]
+    count, ids = cv2.connectedComponents((saliency > threshold).view(np.uint8))
+    bounds, areas = measured(ids, count)
     return Parts(ids, saliency, bounds, areas / areas[1:].max(initial=1))
