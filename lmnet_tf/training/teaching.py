@@ -21,7 +21,7 @@ from lmnet_tf.runtime.framing import Pixels
 from lmnet_tf.runtime.model_files import model_path
 
 _FLOOR = 0.1  # Probabilities this near to 0 or 1 become that.
-_MOST_DOUBT = 0.5
+_MOST_DOUBT = 0.15  # Above it, held-out maps of lmnet-large had an IoU of about one half.
 
 
 def firmed(probabilities: Floats) -> Pixels:
