@@ -11,8 +11,6 @@ from lmnet_tf.data.labels import labelled_pairs
 from lmnet_tf.data.pairs import Pair, inspect, match, with_depth
 from lmnet_tf.data.survey import survey
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.files import by_name
-from lmnet_tf.media.pictures import SUFFIXES
 from lmnet_tf.models import heads, networks, pretrained
 from lmnet_tf.runtime.model_files import keras_path
 from lmnet_tf.training.recipe import Recipe
@@ -99,16 +97,7 @@ def _taught(recipe: Recipe, own: list[Pair], cache_dir: Path, threads: int) -> l
     keras_path(recipe.init)  # Mistakes should not show only after the labelling.
     if (pupil := recipe.architecture or recipe.init) == zoo.PICK.name:
         raise LMNetError(f"{pupil} keeps objects apart, which --teacher does not; give --labels")
-    folder, used = (
-        Path(recipe.images),
-        {p.resolve() for pair in own for p in (pair.image, pair.mask)},
-    )
-    pictures = [
-        p for some in by_name(folder, SUFFIXES).values() for p in some if p.resolve() not in used
-    ]
-    if not pictures:
-        raise LMNetError(f"{folder}: no pictures without a mask, for --teacher; check the path")
-    return taught_pairs(folder, pictures, recipe.teacher, cache_dir, threads)
+    return taught_pairs(Path(recipe.images), own, recipe.teacher, cache_dir, threads)
 
 
 def split_pairs(

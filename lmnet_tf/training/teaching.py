@@ -10,8 +10,9 @@ import numpy as np
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.detector import Detector
 from lmnet_tf.errors import LMNetError, refuse
-from lmnet_tf.files import claimed, write_whole
-from lmnet_tf.media.pictures import check_regular
+from lmnet_tf.files import by_name, claimed, write_whole
+from lmnet_tf.media.marks import is_result
+from lmnet_tf.media.pictures import SUFFIXES, check_regular
 from lmnet_tf.media.png import encode_png
 from lmnet_tf.muting import muted
 from lmnet_tf.parallel import ordered_map
@@ -61,14 +62,34 @@ def _unsure(place: Path) -> Path:
     return place.with_suffix(".unsure.png")
 
 
+def _unmasked(folder: Path, masked: Sequence[Pair], maps: Path) -> list[Path]:
+    """A folder may also hold what we wrote: maps, runs and the results of `predict`."""
+    used, maps = {p.resolve() for pair in masked for p in (pair.image, pair.mask)}, maps.resolve()
+    pictures = [
+        path
+        for paths in by_name(folder, SUFFIXES).values()
+        for path in paths
+        if not (
+            (real := path.resolve()) in used
+            or real.is_relative_to(maps)
+            or (path.parent.name == "samples" and (path.parents[1] / "run.json").is_file())
+            or is_result(path, path.relative_to(folder))
+        )
+    ]
+    if not pictures:
+        raise LMNetError(f"{folder}: no pictures without a mask, for --teacher; check the path")
+    return pictures
+
+
 def taught_pairs(
-    folder: Path, pictures: Sequence[Path], teacher: str, cache_dir: Path, threads: int
+    folder: Path, masked: Sequence[Pair], teacher: str, cache_dir: Path, threads: int
 ) -> list[Pair]:
-    """Those of the pictures below `folder` that the teacher is sure of, each with its map.
+    """The pictures below `folder` that are not `masked`, with the maps that a teacher is sure of.
 
     A map is named after the content of the teacher and of its picture, wherever they lie.
     """
     maps = cache_dir / "taught" / _digest(model_path(teacher, ".tflite"))
+    pictures = _unmasked(folder, masked, maps.parent)
     places = {picture: maps / f"{_digest(picture)}.png" for picture in pictures}
     with claimed(maps):
         lacking = {

@@ -78,7 +78,8 @@ def test_every_network_saves_loads_trains_and_exports_alike(tmp_path, photo, nam
 
     content = convert(loaded)
     assert np.abs(logits(fast, inputs, training=True) - live).max() < 0.02
-    assert xnnpack_refusal(content) is None and gpu_refusals(content) == []
+    assert xnnpack_refusal(content) is None
+    assert bool(gpu_refusals(content)) == (name == "lmnet-large")
     named = dict(zip(model.output_names, outputs(model, inputs), strict=True))
     gate = expit(named["presence"][0]) if "presence" in named else 1
     answer = Network(content, name, 1)(*(x[0] for x in inputs))

@@ -103,9 +103,16 @@ def test_mistakes_are_refused_before_any_labelling(tmp_path, split):
 def test_a_pupil_learns_from_lmnet_large_without_masks(tmp_path):
     write_crops(tmp_path / "frames", 16)
     networks.save(network(our_blocks), tmp_path / "pupil.keras")
-    flags = "--images=frames", "--teacher=lmnet-large", "--init=pupil.keras", "--run=run"
+    flags = "--images=.", "--teacher=lmnet-large", "--init=pupil.keras", "--run=run"
     quick = "--frozen_stages=0", "--optimizer=muon", "--learning_rate=0.02", "--epochs=15"
     printed = succeed("train", *flags, *quick, "--warmup_steps=1", cwd=tmp_path).stdout
     assert "16 model-labelled pictures" in printed
     history = json.loads((tmp_path / "run/history.json").read_text())
     assert history[-1]["mae"] < history[0]["mae"] - 0.1
+
+    # What we wrote into the folder is not taken for frames.
+    succeed("predict", "frames/0.jpg", "--out=out", cwd=tmp_path)
+    again = split_pairs(
+        Recipe(images=str(tmp_path), teacher="lmnet-large"), Store(tmp_path, tmp_path / "datasets")
+    )
+    assert sum(map(len, again)) == 16
