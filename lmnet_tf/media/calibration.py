@@ -52,7 +52,7 @@ def _read_yaml(path: Path) -> Calibration:
     with decoding(path):
         check_regular(path)
         if path.stat().st_size > _LARGEST_BYTES:
-            raise LMNetError(f"{path}: too long for a camera's calibration")
+            raise LMNetError(f"{path}: over {_LARGEST_BYTES:,} bytes, so no camera's calibration")
         return _parsed(path.read_bytes(), path)
 
 

@@ -15,7 +15,7 @@ from pycocotools import mask as run_lengths
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.media.orientation import exif_orientation, turned
 from lmnet_tf.media.pictures import check_regular, open_image, opened
-from lmnet_tf.media.shapes import Drawing, Ids, Part
+from lmnet_tf.media.shapes import Drawing, Ids, Part, Patch
 from lmnet_tf.runtime.frame import check_size
 from lmnet_tf.runtime.framing import Size
 
@@ -76,21 +76,17 @@ def read_coco(path: Path) -> dict[str, Drawing]:
         return drawings
 
 
-def _labelme_patch(shape: dict[str, Any], size: Size) -> Part:
+def _labelme_patch(shape: dict[str, Any]) -> Patch:
     """What LabelMe's own models draw: a small picture, at the shape's first point."""
-    patch = np.asarray(open_image(io.BytesIO(base64.b64decode(shape["mask"])), "a mask")) > 0
+    inside = np.asarray(open_image(io.BytesIO(base64.b64decode(shape["mask"])), "a mask")) > 0
     x, y = (int(place) for place in shape["points"][0])
-    whole = np.zeros(size, np.uint8, order="F")
-    window = whole[y : y + len(patch), x : x + patch.shape[1]]
-    window[:] = patch[: len(window), : window.shape[1]]
-    encoded = run_lengths.encode(whole)
-    return {"size": size, "counts": encoded["counts"].decode()}
+    return Patch(x, y, dict(run_lengths.encode(np.asfortranarray(inside, np.uint8))))
 
 
-def _labelme_part(shape: dict[str, Any], size: Size | None) -> Part | None:
+def _labelme_part(shape: dict[str, Any]) -> Part | None:
     kind, points = shape.get("shape_type") or "polygon", np.array(shape["points"], float)
-    if kind == "mask" and size:
-        return _labelme_patch(shape, size)
+    if kind == "mask":
+        return _labelme_patch(shape)
     if kind == "circle":
         return _corners(points[0] + np.linalg.norm(points[1] - points[0]) * _CIRCLE)
     if kind == "rectangle" and len(points) == 2:
@@ -108,7 +104,7 @@ def read_labelme(path: Path) -> Drawing:
         objects = defaultdict(list)
         for place, shape in enumerate(content["shapes"]):
             group = shape.get("group_id")
-            if (part := _labelme_part(shape, size)) is not None:
+            if (part := _labelme_part(shape)) is not None:
                 objects[place if group is None else (shape.get("label"), group)].append(part)
         return Drawing(list(objects.values()), size)
 

@@ -9,6 +9,7 @@ from lap import lapjv
 from numpy.typing import NDArray
 
 from lmnet_tf.media.shapes import Ids
+from lmnet_tf.runtime.boxes import extents
 from lmnet_tf.runtime.framing import Pixels
 
 _TOLERANCE = 0.003  # Of the picture's diagonal: how far a boundary may lie from the true one.
@@ -33,10 +34,15 @@ def _boundary_f(found: Ids, truth: Ids, matches: NDArray[np.intp]) -> float:
     reach = math.ceil(_TOLERANCE * math.hypot(*truth.shape))
     disc = (np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach).view(np.uint8)
     edges, hits = (_boundaries(found), _boundaries(truth)), np.zeros(2)
-    for pair in matches:
-        both = [(side == number).view(np.uint8) for side, number in zip(edges, pair, strict=True)]
-        x, y, width, height = cv2.boundingRect(both[0] | both[1])
-        ours, theirs = (edge[y : y + height, x : x + width] for edge in both)
+    boxes = [extents(side, int(side.max()) + 1)[matches[:, i]] for i, side in enumerate(edges)]
+    lows, highs = np.maximum(*boxes)[:, :2] - reach, np.minimum(*boxes)[:, 2:] + reach
+    for pair, (left, top), (right, bottom) in zip(matches, lows.clip(0), highs, strict=True):
+        if left >= right or top >= bottom:  # No pixel of one is within reach of the other.
+            continue
+        ours, theirs = (
+            (side[top:bottom, left:right] == number).view(np.uint8)
+            for side, number in zip(edges, pair, strict=True)
+        )
         hits += (ours & cv2.dilate(theirs, disc)).sum(), (theirs & cv2.dilate(ours, disc)).sum()
     return _f(*hits / [np.count_nonzero(side) for side in edges])
 

@@ -17,6 +17,7 @@ from lmnet_tf import LMNetError
 from lmnet_tf.data.labels import labelled_pairs
 from lmnet_tf.media.label_files import read_yolo
 from lmnet_tf.media.png import encode_png
+from lmnet_tf.media.shapes import Drawing, Patch
 from lmnet_tf.models import networks
 from lmnet_tf.scoring.separation import separation, summarise
 
@@ -102,6 +103,22 @@ def test_yolo_polygons_fill_their_pixels(tmp_path_factory, corners, confidence):
         lines.append(" ".join(map(str, [0, *points.ravel(), *[0.9] * confidence])) + "\r\n\r\n")
     (path := tmp_path_factory.mktemp("yolo") / "a.txt").write_text("".join(lines))
     assert ((read_yolo(path).ids((40, 60), 1) > 0) == wanted).all()
+
+
+@given(st.lists(st.tuples(*[st.floats(-15, 55, width=16)] * 2), min_size=3, max_size=6))
+def test_a_polygon_is_filled_as_on_the_whole_picture_even_past_its_edges(corners):
+    (whole,) = run_lengths.frPyObjects([np.ravel(corners).tolist()], 30, 40)
+    assert np.array_equal(
+        Drawing([[np.array(corners)]]).ids((30, 40), 1), run_lengths.decode(whole)
+    )
+
+
+@given(st.integers(-12, 45), st.integers(-12, 35))
+def test_a_patch_is_cut_at_the_pictures_edges(x, y):
+    padded = np.zeros((70, 80), np.int32)
+    padded[20 + y : 30 + y, 20 + x : 30 + x] = inside = np.tri(10, k=-2)[::-1]
+    ids = Drawing([[Patch(x, y, compressed(inside))]]).ids((30, 40), 1)
+    assert np.array_equal(ids, padded[20:50, 20:60])
 
 
 def test_circles_empty_scenes_and_turned_pictures(tmp_path):
