@@ -9,7 +9,6 @@ LMNET_RUN ?= runs/lmnet
 PICK_RUN ?= runs/lmnet-pick
 SCENES ?= datasets/scenes
 FRAMES ?= 30000
-FINER_FRAMES ?= 25000
 # A folder of photos without masks, which lmnet-large labels for lmnet-nano and lmnet-edge.
 PHOTOS ?=
 # A model that takes the place of their first stage.
@@ -27,8 +26,6 @@ export PIP_CONSTRAINT := constraints.txt
 PY := $(VENV)/bin/python
 TRAIN = $(PY) -m lmnet_tf.train --data_dir="$(DATA_DIR)"
 TAUGHT = $(if $(PHOTOS),--images="$(PHOTOS)" --teacher=lmnet-large)
-SIMULATE = $(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train
-scenes = --images="$(1)/rgb" --labels="$(1)/labels" --depth="$(1)/depth"
 
 .PHONY: demo install test test-arm test-ros android test-android lint train-msrab train-msrab-cpu train-lmnet train-edge \
 	train-nano train-large train-pick train-gma scores scores-pick scores-taught \
@@ -88,12 +85,10 @@ train-edge: train-nano
 	$(TRAIN) --flagfile=experiments/edge.flags $(TAUGHT) $(FLAGS) --init=$(NANO_RUN) --run=$(EDGE_RUN)
 
 train-pick: $(VENV)/.$(EXTRA)
-	$(SIMULATE) --frames=$(FRAMES) --out="$(SCENES)"
-	$(TRAIN) --flagfile=experiments/pick.flags $(call scenes,$(SCENES)) $(FLAGS) \
-		--run=$(PICK_RUN)-stage1
-	$(SIMULATE) --frames=$(FINER_FRAMES) --seed=10 --size=288x384 --out="$(SCENES)-finer"
-	$(TRAIN) --flagfile=experiments/pick_finer.flags $(call scenes,$(SCENES)-finer) $(FLAGS) \
-		--init=$(PICK_RUN)-stage1 --run=$(PICK_RUN)
+	$(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train \
+		--frames=$(FRAMES) --out="$(SCENES)"
+	$(TRAIN) --flagfile=experiments/pick.flags $(FLAGS) --run=$(PICK_RUN) \
+		--images="$(SCENES)/rgb" --labels="$(SCENES)/labels" --depth="$(SCENES)/depth"
 
 train-gma: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/gma_duts.flags $(FLAGS)
