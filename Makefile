@@ -39,7 +39,7 @@ demo: $(VENV)/.small
 install: $(VENV)/.$(EXTRA)
 
 test: $(VENV)/.dev
-	$(PY) -m pytest
+	$(PY) -m pytest --numprocesses=2 --dist=loadfile
 
 test-arm: $(VENV)/.dev
 	tests/platforms/arm-root "$(ARM_ROOT)" "$(PY)"

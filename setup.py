@@ -54,6 +54,7 @@ setup(
             "mypy",
             "onnxruntime",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "scikit-image",
             "scikit-learn",

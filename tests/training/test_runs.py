@@ -85,17 +85,17 @@ def test_a_replaced_start_is_another_run(project):
 def test_a_new_flag_renames_no_run_but_tells_runs_apart_when_it_is_set(tmp_path):
     @dataclass(frozen=True)
     class Later(Recipe):
-        teacher: str = Recipe.__dataclass_fields__["init"].default
+        later: str = Recipe.__dataclass_fields__["init"].default
 
-    Later.__dataclass_fields__["teacher"].metadata = Recipe.__dataclass_fields__["init"].metadata
+    Later.__dataclass_fields__["later"].metadata = Recipe.__dataclass_fields__["init"].metadata
     old, same, other = (
         Identity(recipe, "data", None)
-        for recipe in (RECIPE, Later(datasets=("duts",)), Later(datasets=("duts",), teacher="t"))
+        for recipe in (RECIPE, Later(datasets=("duts",)), Later(datasets=("duts",), later="t"))
     )
     assert old.new_folder("m") == same.new_folder("m") != other.new_folder("m")
     old.record(tmp_path)
     same.check(tmp_path)
-    with pytest.raises(LMNetError, match="--teacher=t"):
+    with pytest.raises(LMNetError, match="--later=t"):
         other.check(tmp_path)
 
 
