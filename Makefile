@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# TensorFlow and LiteRT have no build for Python 3.15. On a board, set PYTHON=python3.
+PYTHON ?= python$(shell cat .python-version)
 DATA_DIR ?= datasets
 # Further flags for the train-* targets, such as FLAGS=--epochs=3.
 FLAGS ?=
@@ -119,12 +120,16 @@ reproduce: $(VENV)/.$(EXTRA)
 	$(PY) -m experiments.reporting.reproduce
 
 # Takes the newest versions that setup.py allows. Needs uv; run .ci/run before you commit them.
-# uv overlooks that backports.strenum 1.3, which LiteRT asks for, is for Python 3.10 alone.
+# The small install is resolved from Python 3.10 on, for boards and ROS 2; the rest for 3.14.
+# uv overlooks that backports.strenum 1.3, which LiteRT asks for, is for Python 3.10 alone, and
+# that TensorFlow's wheel for 3.14 asks for a newer h5py than its others.
 constraints:
-	printf '%s\n' setuptools '.[bags]' '.[cuda,heic,dev]; python_version >= "3.11"' \
+	mkdir -p build && echo 'h5py~=3.15.1' >build/overrides.txt
+	printf '%s\n' setuptools '.[bags]' '.[cuda,heic,dev]; python_version >= "3.14"' \
 		'backports.strenum<1.3; python_version >= "3.11"' | uv pip compile - \
 		--quiet --upgrade --universal --python-version=3.10 --no-annotate --no-emit-package=lmnet-tf \
-		--custom-compile-command="make constraints" --output-file=constraints.txt
+		--overrides=build/overrides.txt --custom-compile-command="make constraints" \
+		--output-file=constraints.txt
 
 $(PY):
 	$(PYTHON) -m venv $(VENV)

@@ -21,7 +21,8 @@ setup(
     name="lmnet_tf",
     version="0.4.0",
     description="Salient object detection for robots: Keras training, TFLite inference",
-    python_requires=">=3.10",
+    # Boards and ROS 2 bring their own, older Python. LiteRT has no build for 3.15.
+    python_requires=">=3.10,<3.15",
     packages=find_packages(include=["lmnet_tf", "lmnet_tf.*"]),
     package_data={"lmnet_tf": ["py.typed", "samples/*", "samples/bin/*", "weights/*"]},
     include_package_data=False,

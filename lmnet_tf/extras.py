@@ -11,7 +11,7 @@ from lmnet_tf.muting import muted
 def require(module: str, job: str, extra: str = "train") -> None:
     """Refuses `job` if `module`, a part of that extra, is not installed."""
     if find_spec(module) is None:
-        version = " (Python 3.11 or later)" if extra == "train" else ""
+        version = " (with Python 3.14)" if extra == "train" else ""
         raise LMNetError(
             f'{job} needs {module}; in the lmnet_tf folder, run pip install ".[{extra}]"{version}'
         )
