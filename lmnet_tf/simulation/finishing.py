@@ -16,11 +16,10 @@ from lmnet_tf.simulation.textures import any_photo, cut_from
 def _soft_shadows(depth: Pixels, random: Generator) -> Pixels:
     """The light that is left in creases, and beside nearer things."""
     nearness, shade = 1000 / depth.astype(np.float32), np.zeros(depth.shape, np.float32)
-    gloom = random.choice([0.25, 0.4])  # At 0.4, the gaps in a heap can be nearly black.
     for share, drop in ((0.015, 0.005), (0.06, 0.02)):
         side = 2 * round(share * max(depth.shape) / 2) + 1
         behind = cv2.blur(cv2.blur(nearness, (side, side)), (side, side)) / nearness - 1
-        shade += max(0, random.uniform(gloom - 0.4, gloom)) * np.tanh(np.maximum(behind, 0) / drop)
+        shade += max(0, random.uniform(-0.15, 0.25)) * np.tanh(np.maximum(behind, 0) / drop)
     return 1 - shade
 
 

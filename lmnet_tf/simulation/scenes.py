@@ -33,7 +33,7 @@ def _fill(shop: Workshop, place: Place) -> None:
     random, most = shop.random, min(_MOST_THINGS, 3 + int(_CROWDING * place.half.prod()))
     most = most if math.isinf(place.headroom) else 6
     if shop.bulky:
-        count = int(random.integers(2, 10) if place.tidiness > 0.5 else random.integers(4, 16))
+        count = int(random.integers(2, 8) if place.tidiness > 0.5 else random.integers(4, 12))
     else:
         count = 0 if random.random() < _EMPTY_SHARE else int(random.integers(1, most + 1))
     arrange = set_down if random.random() < place.tidiness else drop
