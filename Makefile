@@ -10,10 +10,8 @@ LMNET_RUN ?= runs/lmnet
 PICK_RUN ?= runs/lmnet-pick
 SCENES ?= datasets/scenes
 FRAMES ?= 30000
-# A folder of photos without masks, which lmnet-large labels for lmnet-nano and lmnet-edge.
+# A folder of photos without masks, which lmnet-large labels for lmnet-nano.
 PHOTOS ?=
-# A model that takes the place of their first stage.
-START ?=
 
 VENV ?= .venv
 ARM_ROOT ?= build/arm
@@ -77,13 +75,15 @@ train-lmnet: $(VENV)/.$(EXTRA)
 train-large: $(VENV)/.$(EXTRA)
 	$(TRAIN) --flagfile=experiments/large.flags $(FLAGS) --run=$(LARGE_RUN)
 
-train-nano: $(VENV)/.$(EXTRA)
-	$(if $(START),,$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(NANO_RUN)-stage1)
-	$(TRAIN) --flagfile=experiments/nano.flags $(TAUGHT) $(FLAGS) \
-		--init=$(or $(START),$(NANO_RUN)-stage1) --run=$(NANO_RUN)
+train-edge: $(VENV)/.$(EXTRA)
+	$(TRAIN) --flagfile=experiments/edge_duts.flags $(FLAGS) --run=$(EDGE_RUN)-stage1
+	$(TRAIN) --flagfile=experiments/edge_duts_empties.flags $(FLAGS) \
+		--init=$(EDGE_RUN)-stage1 --run=$(EDGE_RUN)-stage2
+	$(TRAIN) --flagfile=experiments/edge_duts_gate.flags $(FLAGS) \
+		--init=$(EDGE_RUN)-stage2 --run=$(EDGE_RUN)
 
-train-edge: train-nano
-	$(TRAIN) --flagfile=experiments/edge.flags $(TAUGHT) $(FLAGS) --init=$(NANO_RUN) --run=$(EDGE_RUN)
+train-nano: $(VENV)/.$(EXTRA)
+	$(TRAIN) --flagfile=experiments/nano.flags $(TAUGHT) $(FLAGS) --run=$(NANO_RUN)
 
 train-pick: $(VENV)/.$(EXTRA)
 	$(PY) -m lmnet_tf.simulate --data_dir="$(DATA_DIR)" --textures=duts:train \
