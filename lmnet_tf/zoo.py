@@ -17,6 +17,7 @@ class Model:
         inputs, outputs: their names and channels, in order.
         bundled: whether weights/ holds `<name>.keras` and `<name>.tflite`.
         head_only: whether it holds, in their place, just what was trained: see `models.heads`.
+        sharp: whether its maps are enlarged along the edges of small pictures too.
         recipe: the make target that trains it.
     """
 
@@ -29,6 +30,7 @@ class Model:
     outputs: dict[str, int] = field(default_factory=lambda: {"logits": 1})
     bundled: bool = False
     head_only: bool = False
+    sharp: bool = False
     recipe: str = ""
 
     @property
@@ -96,6 +98,7 @@ MODELS = {
             encoder="DINOv2-small",
             recipe="train-large",
             head_only=True,
+            sharp=True,
         ),
         PICK,
         _LMNET,

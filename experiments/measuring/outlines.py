@@ -9,7 +9,7 @@ from lmnet_tf import Detector
 from lmnet_tf.data.pairs import Pair
 from lmnet_tf.media.masks import OBJECT_ABOVE
 from lmnet_tf.parallel import default_threads, ordered_map
-from lmnet_tf.runtime.edges import follow_edges
+from lmnet_tf.runtime.detection import Detection
 from lmnet_tf.runtime.framing import Pixels
 
 
@@ -29,8 +29,8 @@ def both_enlargings(detector: Detector, pairs: Sequence[Pair]) -> dict[str, floa
 
     def one(pair: Pair) -> list[float]:
         found = detector(pair.image)
-        guided = follow_edges(found.coarse, cv2.cvtColor(found.picture.rgb, cv2.COLOR_RGB2GRAY))
-        return [boundary_iou(mask, pair) for mask in (found.mask(), guided > 0.5)]
+        ways = (Detection(found.picture, found.coarse, sharp=sharp) for sharp in (False, True))
+        return [boundary_iou(way.mask(), pair) for way in ways]
 
     means = np.mean(list(ordered_map(one, pairs, default_threads())), axis=0)
     return dict(zip(("bilinear", "edge-aware"), means.tolist(), strict=True))

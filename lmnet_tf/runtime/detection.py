@@ -37,6 +37,7 @@ class Detection:
         answer: what the network gave for `region`, (height, width, channels).
         coarse: its first channel, the probabilities.
         seen: the picture as the network saw it.
+        sharp: whether the map follows the edges of a small picture, as it does on a large one.
         frame: the picture's number in its source.
         seconds: its place in a file, or the Unix time at which it arrived; None for a still.
     """
@@ -47,13 +48,14 @@ class Detection:
         answer: NDArray[np.float32],
         region: Region | None = None,
         seen: Pixels | None = None,
+        sharp: bool = False,
     ) -> None:
         self.answer = np.atleast_3d(answer)
         self.picture, self.coarse = picture, np.ascontiguousarray(self.answer[..., 0])
         self.region = region or Region(0, 0, *picture.size[::-1])
         self.frame, self.seconds = picture.index, picture.seconds
         self._size = self.region.height, self.region.width
-        self.seen = seen
+        self.seen, self.sharp = seen, sharp
         self._tracks: Tracks | None = None
         self._steadied: Detection | None = None
         self._asked = 0.5, MIN_AREA
@@ -74,18 +76,19 @@ class Detection:
         if tracks.motion and tracks.motion.still:
             earlier = (previous._steadied or previous).answer
             mean = cv2.addWeighted(earlier, _STILL_KEPT, self.answer, 1 - _STILL_KEPT, 0)
-            self._steadied = Detection(self.picture, np.asarray(mean, np.float32), self.region)
+            answer = np.asarray(mean, np.float32)
+            self._steadied = Detection(self.picture, answer, self.region, sharp=self.sharp)
 
     @cached_property
     def _finest(self) -> NDArray[np.float32]:
-        """The probabilities in the most detail that we work out: on large photos, along edges."""
+        """The probabilities in the most detail that we work out, which may follow edges."""
         size = shrunk(self._size, _GUIDE_SIDE)
-        if size == self._size:
+        if size == self._size and not self.sharp:
             return self.coarse
         whole = self._size == self.picture.size
         seen = self.picture if whole else self.picture.cropped(self.region.window)
-        grey = cv2.cvtColor(seen.preview(min(size) * 3 // 4), cv2.COLOR_RGB2GRAY)
-        return follow_edges(self.coarse, resize(grey, size))
+        rgb = seen.shown if size == self._size else seen.preview(min(size) * 3 // 4)
+        return follow_edges(self.coarse, resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), size))
 
     def _enlarged(self, values: NDArray[np.float32] | Pixels) -> Pixels:
         """At the picture's size, and 0 where that is clear or outside the region."""

@@ -38,7 +38,7 @@ def detect(network: Network, picture: Frame, region: ArrayLike | None = None) ->
         alpha = picture.alpha[checked.window] if checked else picture.alpha
         if alpha.min() < 255:
             answer = with_shapes(answer[..., 0], seen, alpha)
-    return Detection(picture, answer, checked, seen)
+    return Detection(picture, answer, checked, seen, network.sharp)
 
 
 def check_smoothing(share: float) -> None:
@@ -51,7 +51,7 @@ def smoothed(found: Detection, previous: Detection | None, share: float) -> Dete
     if not share or previous is None or previous.picture.size != found.picture.size:
         return found
     answer = found.answer + np.float32(share) * (previous.answer - found.answer)
-    return Detection(found.picture, answer, found.region, found.seen)
+    return Detection(found.picture, answer, found.region, found.seen, found.sharp)
 
 
 def detections(

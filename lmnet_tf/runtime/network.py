@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lmnet_tf.errors import LMNetError
 from lmnet_tf.runtime.framing import MODES, Framing, Pixels
+from lmnet_tf.zoo import MODELS
 
 METADATA_NAME = "lmnet_tf"
 METADATA_VERSION = 2  # A saliency model is still written as 1.
@@ -46,6 +47,7 @@ class Network:
         description: what `export` recorded: architecture, precision, parameters and framing.
         framing: how to fit pictures to the input.
         separates: whether it keeps objects apart. It then takes a relief after the picture.
+        sharp: as its architecture's record has it.
     """
 
     def __init__(self, content: bytes, name: object, threads: int, copies: int = 1) -> None:
@@ -64,6 +66,8 @@ class Network:
         if description is None or description.get("framing") not in MODES:
             raise LMNetError(f"{name}: has no lmnet_tf metadata; give a file from lmnet_tf.export")
         self.description = description
+        known = MODELS.get(description.get("architecture", ""))
+        self.sharp = bool(known and known.sharp)
         self._inputs = interpreters[0].get_input_details()
         self._output = interpreters[0].get_output_details()[0]["index"]
         self.separates = len(self._inputs) > 1

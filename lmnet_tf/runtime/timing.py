@@ -69,7 +69,7 @@ def benchmark(network: Network, picture: Frame, runs: int) -> dict[str, Any]:
         after_framing = time.perf_counter()
         output = network(*inputs)
         after_network = time.perf_counter()
-        found = Detection(copy, framing.crop(output, copy.size))
+        found = Detection(copy, framing.crop(output, copy.size), sharp=network.sharp)
         found.objects() if network.separates else found.saliency
         marks.append((start, after_framing, after_network, time.perf_counter()))
     stages = 1000 * np.diff(marks[_WARM_UP:]).T

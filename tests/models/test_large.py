@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import cv2
 import keras
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from PIL import Image
 
 from lmnet_tf import Detector, LMNetError
 from lmnet_tf.models import heads, networks, pretrained, transformer
+from lmnet_tf.runtime.edges import follow_edges
 from lmnet_tf.runtime.model_files import keras_path
 
 ORIGIN = pretrained.ORIGINS["DINOv2-small"]
@@ -36,6 +38,22 @@ def test_the_head_holds_what_was_trained_and_no_more(tmp_path):
     (tmp_path / "cut.safetensors").write_bytes(bundled.read_bytes()[:99999])
     with pytest.raises(LMNetError, match="refused"):
         heads.load_whole(tmp_path / "cut.safetensors")
+
+
+def test_its_maps_follow_the_edges_of_small_pictures_too(photo):
+    detector = Detector("lmnet-large")
+    found = detector(photo)
+    along_edges = follow_edges(found.coarse, cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))
+    assert np.array_equal(found.saliency, along_edges)
+    for frame in detector.stream([photo, photo], smooth=0.5):
+        np.testing.assert_allclose(frame.saliency, along_edges, atol=1e-5)
+        assert overlap(frame.labels() > 0, found.mask()) > 0.999
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 700), (30, 2)])
+def test_a_picture_may_be_smaller_than_the_map(size, photo):
+    found = Detector("lmnet-large")(cv2.resize(photo, size[::-1]))
+    assert found.map().shape == found.labels().shape == found.cutout().shape[:2] == size
 
 
 def test_export_gives_the_file_that_the_name_stands_for(tmp_path, photo):
