@@ -37,7 +37,7 @@ def with_shapes(coarse: NDArray[np.float32], rgb: Pixels, alpha: Pixels) -> NDAr
     def pixels(chosen: NDArray[np.generic]) -> NDArray[np.int64]:
         return np.bincount(islands[chosen.astype(bool)], minlength=count)
 
-    inner = cv2.erode(solid, square, iterations=3)
+    inner = cv2.erode(solid, square, iterations=3) > 0
     smooth = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, square).max(axis=2) <= _SMOOTH_LEVELS
     drawn = pixels(inner & smooth) >= _DRAWN_SHARE * pixels(inner)
     whole = drawn | (pixels(solid & (coarse > 0.5)) < _NOTICED_SHARE * pixels(solid))

@@ -80,7 +80,7 @@ def _bin(shop: Workshop) -> Place:
         *((top + ledge + rim, height - 0.012), (top + ledge + rim, height), (top + ledge, height)),
         *((middle + ledge, level), (middle, level), (1, 0.004), (0, 0.004)),
     )
-    shop.add(world, turned(profile, half, squareness), material=material, solid=False)
+    shop.add(world, turned(profile, half, float(squareness)), material=material, solid=False)
     lining = shop.material(busy=0.2) if random.random() < 0.12 else material
     inner = half * 2 ** (-1 / squareness)  # The largest rectangle on its floor.
     shop.add(world, "box", (*inner, 0.0045), lining)
