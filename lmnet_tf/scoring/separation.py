@@ -51,8 +51,8 @@ def separation(found: Ids, truth: Ids) -> Separation:
     """One picture's scores, after the one-to-one matching with the highest sum of F."""
     columns = int(truth.max()) + 1
     rows = int(found.max()) + 1
-    pairs = np.bincount(found.ravel() * np.intp(columns) + truth.ravel(), minlength=rows * columns)
-    shared = pairs.reshape(rows, columns)
+    cells = np.bincount(found.ravel() * np.intp(columns) + truth.ravel(), minlength=rows * columns)
+    shared = cells.reshape(rows, columns)
     ours, theirs = (np.flatnonzero(shared.sum(axis)[1:]) + 1 for axis in (1, 0))
     counts = {"found": len(ours), "true": len(theirs)}
     if not (len(ours) and len(theirs)):
