@@ -66,10 +66,11 @@ def test_export_gives_the_file_that_the_name_stands_for(tmp_path, photo):
 @pytest.mark.skipif(sys.platform != "linux", reason="it moves the cache by XDG_CACHE_HOME")
 def test_offline_the_encoder_is_put_by_hand_and_converted_once(tmp_path, photo):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "hub")}
-    options = {"cwd": tmp_path, "env": os.environ | offline | {"XDG_CACHE_HOME": str(tmp_path)}}
+    cache = tmp_path / "cache"
+    options = {"cwd": tmp_path, "env": os.environ | offline | {"XDG_CACHE_HOME": str(cache)}}
     flags = COFFEE, "--model=lmnet-large", "--out=out", "--write=mask"
     message = one_line_error(run("predict", *flags, **options))
-    place = tmp_path / "lmnet_tf/dinov2-small/model.safetensors"
+    place = cache / "lmnet_tf/dinov2-small/model.safetensors"
     assert f"{ORIGIN.revision}/model.safetensors and save it as {place}" in message
 
     place.parent.mkdir(parents=True)
