@@ -38,7 +38,7 @@ demo: $(VENV)/.small
 install: $(VENV)/.$(EXTRA)
 
 test: $(VENV)/.dev
-	$(PY) -m pytest --numprocesses=2 --dist=loadfile
+	$(PY) -m pytest --numprocesses=2 --dist=worksteal
 
 test-arm: $(VENV)/.dev
 	tests/platforms/arm-root "$(ARM_ROOT)" "$(PY)"
